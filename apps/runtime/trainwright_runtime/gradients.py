@@ -1,0 +1,95 @@
+"""The backward pass of both loops. Suffixes name axes: B rows, T tokens, N sampled tokens, V vocabulary."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from .errors import DivergedError
+from .losses import TokenLoss, log_ratio
+from .models import trainable_parameters
+from .schemas import Json, Trajectory
+
+MICRO_BATCH_TOKENS = 4096
+
+
+@dataclass(frozen=True)
+class GradientStats:
+    """All but `tokens` are None when the batch held nothing to learn from."""
+
+    tokens: int = 0
+    loss: float | None = None
+    kl: float | None = None
+    entropy: float | None = None
+    grad_norm: float | None = None
+
+    def to_json(self) -> Json:
+        measured = {"loss": self.loss, "kl": self.kl, "entropy": self.entropy, "gradNorm": self.grad_norm}
+        return {"tokens": self.tokens, **measured}
+
+
+def accumulate_gradients(
+    model: Any,
+    trajectories: list[Trajectory],
+    token_loss: TokenLoss,
+    *,
+    temperature: float,
+    reduction: Literal["mean", "sum"],
+    micro_batch_tokens: int = MICRO_BATCH_TOKENS,
+    check: Callable[[], None] = lambda: None,
+) -> GradientStats:
+    """Leaves the batch's gradient on the model. Zero-advantage trajectories count nowhere, not even in a mean."""
+    model.zero_grad()
+    useful = [t for t in trajectories if t.advantage != 0 and _sampled_count(t) > 0]
+    tokens = sum(map(_sampled_count, useful))
+    if tokens == 0:
+        return GradientStats()
+
+    loss = kl = entropy = 0.0
+    for batch in _micro_batches(useful, micro_batch_tokens):
+        check()
+        logprobs_NV, trained_N = sampled_token_logprobs(model, batch, temperature)
+        sampled = [(p, t.advantage) for t in batch for p in t.logprobs if p is not None]
+        sampled_N, advantages_N = trained_N.new_tensor(sampled).unbind(dim=1)
+        part = token_loss(trained_N, sampled_N, advantages_N).sum() / (tokens if reduction == "mean" else 1)
+        part.backward()
+        with torch.no_grad():
+            log_ratio_N = log_ratio(trained_N, sampled_N)
+            loss += part.item()
+            kl += (log_ratio_N.expm1() - log_ratio_N).sum().item() / tokens
+            entropy += torch.special.entr(logprobs_NV.exp()).sum().item() / tokens
+
+    gradients = [p.grad for p in trainable_parameters(model).values() if p.grad is not None]
+    norm = torch.nn.utils.get_total_norm(gradients)
+    if not norm.isfinite():
+        raise DivergedError
+    return GradientStats(tokens, loss, kl, entropy, norm.item())
+
+
+def sampled_token_logprobs(model: Any, batch: list[Trajectory], temperature: float) -> tuple[Tensor, Tensor]:
+    """The model's distribution before each sampled token, and its logprob of that token."""
+    ids_BT = pad_sequence([torch.tensor(t.token_ids) for t in batch], batch_first=True).to(model.device)
+    flags = [torch.tensor([p is not None for p in t.logprobs[1:]]) for t in batch]
+    predicts_BT = pad_sequence(flags, batch_first=True).to(model.device)
+    positions = predicts_BT.any(dim=0).nonzero()[:, 0]
+    # Padding is on the right, where causal attention never looks, so it needs no mask.
+    logits_BTV = model(input_ids=ids_BT[:, :-1], logits_to_keep=positions, use_cache=False).logits
+    logprobs_NV = (logits_BTV[predicts_BT[:, positions]].float() / temperature).log_softmax(dim=-1)
+    return logprobs_NV, logprobs_NV.gather(1, ids_BT[:, 1:][predicts_BT][:, None])[:, 0]
+
+
+def _sampled_count(trajectory: Trajectory) -> int:
+    return len(trajectory.logprobs) - trajectory.logprobs.count(None)
+
+
+def _micro_batches(trajectories: list[Trajectory], budget_tokens: int) -> Iterator[list[Trajectory]]:
+    batch: list[Trajectory] = []
+    for trajectory in sorted(trajectories, key=lambda t: len(t.token_ids)):
+        if batch and (len(batch) + 1) * len(trajectory.token_ids) > budget_tokens:
+            yield batch
+            batch = []
+        batch.append(trajectory)
+    yield batch

@@ -1,0 +1,87 @@
+"""Single turns: OpenAI-style chat completions, and the policy's turns with their token ids."""
+
+import asyncio
+import random
+import time
+import uuid
+from collections import OrderedDict
+
+from .batching import Batcher
+from .errors import RefusedError
+from .sampler import Row
+from .schemas import ChatRequest, Json, SampleRequest
+from .weights import Trained, WeightStore
+
+LOADED_MODELS = 4
+
+
+class Inference:
+    def __init__(self, weights: WeightStore) -> None:
+        self.weights = weights
+        self._batcher = Batcher()
+        self._loaded: OrderedDict[str, Trained] = OrderedDict()
+        self._loading = asyncio.Lock()
+
+    async def complete(self, request: ChatRequest) -> Json:
+        trained = await self._model(request.model)
+        chat = trained.base.chat
+        row = Row(random.Random(request.seed), request.temperature, request.max_tokens, trained.base.context_tokens)
+        row.give(chat.prompt_ids(request.messages, request.tools, request.chat_template_kwargs.enable_thinking))
+        prompt_tokens = len(row.token_ids)
+        reply = await self._sample(trained, row)
+        message = chat.reply(reply, turn=sum(m.get("role") == "assistant" for m in request.messages))
+        finish_reason = "tool_calls" if "tool_calls" in message else "stop"
+        if reply[-1] not in chat.stop_ids:
+            finish_reason = "length"
+        return {
+            "id": f"chatcmpl-{uuid.uuid4().hex}",
+            "object": "chat.completion",
+            "created": int(time.time()),
+            "model": request.model,
+            "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
+            "usage": {
+                "prompt_tokens": prompt_tokens,
+                "completion_tokens": len(reply),
+                "total_tokens": prompt_tokens + len(reply),
+            },
+        }
+
+    async def sample_policy(self, request: SampleRequest) -> Json:
+        trained = await self._model(f"@{request.checkpoint}")
+        chat, prior = trained.base.chat, request.prior_token_ids
+        if prior:
+            given = chat.continuation_ids(prior[-1], request.new_messages)
+        else:
+            given = chat.prompt_ids(request.new_messages, request.tools)
+        context_tokens = min(request.max_context_tokens, trained.base.context_tokens)
+        row = Row(random.Random(request.seed), request.temperature, request.max_tokens, context_tokens)
+        row.give(prior + given)
+        reply = await self._sample(trained, row)
+        return {
+            "message": chat.reply(reply, turn=len(prior)),
+            "cutOff": reply[-1] not in chat.stop_ids,
+            "tokens": {"givenIds": given, "sampledIds": reply, "logprobs": row.logprobs[-len(reply) :]},
+        }
+
+    async def _sample(self, trained: Trained, row: Row) -> list[int]:
+        if row.room <= 0:
+            size, limit = len(row.token_ids), row.max_context_tokens
+            raise RefusedError("context_length_exceeded", f"The prompt is {size} tokens; the limit is {limit}.")
+        return await self._batcher.sample(trained, row)
+
+    async def _model(self, name: str) -> Trained:
+        """`name` is a base model, or ends in @ and the digest of trained weights."""
+        async with self._loading:
+            if name not in self._loaded:
+                self._loaded[name] = await asyncio.to_thread(self._load, name)
+            self._loaded.move_to_end(name)
+            if len(self._loaded) > LOADED_MODELS:
+                self._loaded.popitem(last=False)
+            return self._loaded[name]
+
+    def _load(self, name: str) -> Trained:
+        base_name, _, digest = name.partition("@")
+        if digest:
+            return self.weights.load(digest)
+        base = self.weights.library.get(base_name)
+        return Trained(base, None, base.model)

@@ -1,0 +1,130 @@
+"""Runs a job on a thread. The worker reads its numbered events and answers its calls by number."""
+
+import logging
+import threading
+import time
+from typing import Any
+
+import torch
+
+from .errors import JobCrashError, RefusedError
+from .grpo import train
+from .schemas import CallsReply, JobSpec, Json
+from .weights import WeightStore
+
+logger = logging.getLogger(__name__)
+
+
+class CancelledError(Exception):
+    pass
+
+
+class Job:
+    def __init__(self, spec: JobSpec, weights: WeightStore) -> None:
+        self.spec = spec
+        self.weights = weights
+        self._changed = threading.Condition()
+        self._events: dict[int, Json] = {}
+        self._last_number = 0
+        self._reply: CallsReply | None = None
+        self._cancelled = False
+        self._clock_start: float | None = None
+        self.thread = threading.Thread(target=self._run, daemon=True)
+
+    def events_after(self, number: int, wait_seconds: float) -> list[Json]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._cancelled or any(n > number for n in self._events), wait_seconds)
+            return [event for n, event in self._events.items() if n > number]
+
+    def answer(self, number: int, reply: CallsReply) -> None:
+        """A repeated answer is ignored. Answered calls leave the log, so a worker that rejoins skips them."""
+        with self._changed:
+            event = self._events.get(number)
+            if event is None or event["kind"] != "calls":
+                return
+            if len(reply.results) != len(event["calls"]):
+                raise RefusedError("bad_request", f"Event {number} needs {len(event['calls'])} results.")
+            del self._events[number]
+            self._reply = reply
+            self._changed.notify_all()
+
+    def cancel(self) -> None:
+        with self._changed:
+            self._cancelled = True
+            self._changed.notify_all()
+
+    def call(self, calls: list[Json]) -> list[Any]:
+        asked_at = time.monotonic()
+        with self._changed:
+            self._emit({"kind": "calls", "calls": calls})
+            self._changed.wait_for(lambda: self._reply or self._cancelled)
+            reply, self._reply = self._reply, None
+        if reply is None:
+            raise CancelledError
+        # The job pays for its own code's time, but not for time spent waiting on the worker.
+        if self._clock_start is not None:
+            self._clock_start += time.monotonic() - asked_at - reply.sandbox_seconds
+        self.check()
+        return reply.results
+
+    def check(self) -> None:
+        if self._cancelled:
+            raise CancelledError
+        if self._train_seconds() > self.spec.time_limit_seconds:
+            raise JobCrashError(f"The job ran past the task's time limit of {self.spec.time_limit_seconds:g} s.")
+
+    def _train_seconds(self) -> float:
+        return 0.0 if self._clock_start is None else time.monotonic() - self._clock_start
+
+    def _emit(self, event: Json) -> None:
+        with self._changed:
+            self._last_number += 1
+            self._events[self._last_number] = {"number": self._last_number, **event}
+            self._changed.notify_all()
+
+    def _run(self) -> None:
+        try:
+            base = self.weights.library.get(self.spec.base_model)
+            self._clock_start = time.monotonic()
+            trained = train(base, self.spec, self, lambda step: self._emit({"kind": "step", **step}))
+            seconds = self._train_seconds()
+            self._emit({"kind": "trained", "weights": self.weights.save(trained), "trainSeconds": seconds})
+        except CancelledError:
+            pass
+        except JobCrashError as error:
+            self._emit({"kind": "crashed", "message": str(error)})
+        except torch.OutOfMemoryError:
+            self._emit({"kind": "crashed", "message": "The job ran out of GPU memory. Use smaller batches."})
+        except Exception as error:
+            logger.exception("A job failed")
+            self._emit({"kind": "errored", "message": f"{type(error).__name__}: {error}"})
+
+
+class JobSlot:
+    """A node holds one job. The pool gives a node to one job at a time, so a new id evicts the old one."""
+
+    def __init__(self, weights: WeightStore) -> None:
+        self.weights = weights
+        self._lock = threading.Lock()
+        self._held: tuple[str, Job] | None = None
+
+    def start(self, job_id: str, spec: JobSpec) -> None:
+        with self._lock:
+            if self._held and self._held[0] == job_id:
+                return
+            if self._held:
+                self._held[1].cancel()
+            self._held = (job_id, Job(spec, self.weights))
+            self._held[1].thread.start()
+
+    def get(self, job_id: str) -> Job:
+        held = self._held
+        if held is None or held[0] != job_id:
+            raise RefusedError("unknown_job", f"This node does not hold job {job_id}.", 404)
+        return held[1]
+
+    def remove(self, job_id: str) -> None:
+        with self._lock:
+            if self._held and self._held[0] == job_id:
+                self._held[1].cancel()
+                self._held = None

@@ -1,0 +1,110 @@
+"""Batched sampling over several turns. Suffixes name axes: B rows, T tokens, V vocabulary."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import DynamicCache
+
+from .errors import DivergedError
+
+
+@dataclass(eq=False)
+class Row:
+    """One conversation. A logprob is None where the token was given, not sampled."""
+
+    rng: random.Random
+    temperature: float
+    max_turn_tokens: int
+    max_context_tokens: int
+    token_ids: list[int] = field(default_factory=list)
+    logprobs: list[float | None] = field(default_factory=list)
+    cached_tokens: int = 0
+
+    def give(self, token_ids: list[int]) -> None:
+        self.token_ids += token_ids
+        self.logprobs += [None] * len(token_ids)
+
+    @property
+    def room(self) -> int:
+        return self.max_context_tokens - len(self.token_ids)
+
+
+class Sampler:
+    """Keeps one KV cache for all turns. Rows of unequal length leave holes in it, which the mask hides."""
+
+    def __init__(self, model: Any, stop_ids: frozenset[int], check: Callable[[], None] = lambda: None) -> None:
+        self.model = model
+        self.stop_ids = stop_ids
+        self.check = check
+        self.device = model.device
+        self._rows: list[Row] = []
+        self._cache = DynamicCache()
+        self._filled_BT: Tensor | None = None
+
+    @torch.inference_mode()
+    def turn(self, rows: list[Row]) -> list[list[int]]:
+        """Samples a reply onto each row. Later turns take a subset of these rows, and the rest are dropped."""
+        self._keep_only(rows)
+        replies: list[list[int]] = [[] for _ in rows]
+        speaking = list(range(len(rows)))
+        while speaking:
+            self.check()
+            logits_BV = self._read_new_tokens(set(speaking))[speaking]
+            tokens, logprobs = _draw(logits_BV, [rows[index] for index in speaking])
+            for index, token, logprob in zip(speaking, tokens, logprobs, strict=True):
+                rows[index].token_ids.append(token)
+                rows[index].logprobs.append(logprob)
+                replies[index].append(token)
+            speaking = [index for index in speaking if not self._has_finished(rows[index], replies[index])]
+        return replies
+
+    def _has_finished(self, row: Row, reply: list[int]) -> bool:
+        return reply[-1] in self.stop_ids or len(reply) >= row.max_turn_tokens or row.room <= 0
+
+    def _keep_only(self, rows: list[Row]) -> None:
+        if self._filled_BT is not None and rows != self._rows:
+            places = {row: index for index, row in enumerate(self._rows)}
+            kept_B = torch.tensor([places[row] for row in rows], device=self.device)
+            self._cache.batch_select_indices(kept_B)
+            self._filled_BT = self._filled_BT[kept_B]
+        self._rows = list(rows)
+
+    def _read_new_tokens(self, speaking: set[int]) -> Tensor:
+        unread = [row.token_ids[row.cached_tokens :] if i in speaking else [] for i, row in enumerate(self._rows)]
+        width = max(map(len, unread))
+        ids_BT = torch.tensor([[-1] * (width - len(ids)) + ids for ids in unread], device=self.device)
+        new_BT = ids_BT >= 0
+        filled_BT = new_BT if self._filled_BT is None else torch.cat([self._filled_BT, new_BT], dim=1)
+        self._filled_BT = filled_BT
+        for row, ids in zip(self._rows, unread, strict=True):
+            row.cached_tokens += len(ids)
+
+        output = self.model(
+            input_ids=ids_BT.clamp(min=0),
+            attention_mask=filled_BT,
+            position_ids=(filled_BT.cumsum(dim=1)[:, -width:] - 1).clamp(min=0),
+            past_key_values=self._cache,
+            use_cache=True,
+            logits_to_keep=1,
+        )
+        logits_BV: Tensor = output.logits[:, -1].float()
+        return logits_BV
+
+
+def _draw(logits_BV: Tensor, rows: list[Row]) -> tuple[list[int], list[float]]:
+    """Each row draws from its own generator, so its tokens do not depend on who shares the batch."""
+    temperature_B = logits_BV.new_tensor([row.temperature for row in rows])
+    greedy_B = temperature_B == 0
+    logprobs_BV = (logits_BV / temperature_B.masked_fill(greedy_B, 1)[:, None]).log_softmax(dim=-1)
+    if logprobs_BV.isnan().any():
+        raise DivergedError
+    cumulative_BV = logprobs_BV.exp().cumsum(dim=-1)
+    # In (0, 1], so a token of probability 0 at either end is never picked.
+    draws_B = logits_BV.new_tensor([1 - row.rng.random() for row in rows]) * cumulative_BV[:, -1]
+    sampled_B = torch.searchsorted(cumulative_BV, draws_B[:, None])[:, 0]
+    tokens_B = torch.where(greedy_B, logits_BV.argmax(dim=-1), sampled_B)
+    return tokens_B.tolist(), logprobs_BV.gather(1, tokens_B[:, None])[:, 0].tolist()

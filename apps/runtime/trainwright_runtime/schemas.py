@@ -1,0 +1,113 @@
+"""Request bodies. Ours are camelCase on the wire; the chat endpoint follows OpenAI's names."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+Json = dict[str, Any]
+
+
+class Body(BaseModel):
+    # Unknown keys are refused: a silently ignored top_p would look as if it had been honoured.
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid", frozen=True)
+
+
+class Lora(Body):
+    rank: int = Field(gt=0)
+    alpha: float = Field(gt=0)
+    target_modules: tuple[str, ...] = Field(min_length=1)
+
+
+class TrainSettings(Body):
+    method: Literal["grpo"] = "grpo"
+    steps: int = Field(gt=0)
+    learning_rate: float = Field(ge=0)
+    groups_per_step: int = Field(gt=0)
+    group_size: int = Field(gt=1)
+    max_turns: int = Field(gt=0)
+    max_tokens: int = Field(gt=0)
+    lora_rank: int = Field(ge=0)
+
+
+class PrimeRlSettings(Body):
+    temperature: float = Field(default=1.0, gt=0)
+    optimizer: Literal["adamw", "sgd", "muon"] = "adamw"
+    algorithm: Literal["grpo", "max_rl"] = "grpo"
+    scheduler: Literal["constant", "linear", "cosine"] = "constant"
+    loss: Literal["default", "ipo"] = "default"
+
+
+class JobSpec(Body):
+    base_model: str
+    seed: int
+    train: TrainSettings
+    prime_rl: PrimeRlSettings = PrimeRlSettings()
+    system_prompt: str
+    tools: list[Json]
+    thinking: bool = False
+    max_context_tokens: int = Field(gt=0)
+    time_limit_seconds: float = Field(gt=0)
+
+
+class CallsReply(Body):
+    results: list[Any]
+    sandbox_seconds: float = Field(ge=0)
+
+
+class NewCheckpoint(Body):
+    base_model: str
+    lora: Lora
+    seed: int
+
+
+class SampleRequest(Body):
+    checkpoint: str
+    prior_token_ids: list[int]
+    new_messages: list[Json] = Field(min_length=1)
+    tools: list[Json]
+    temperature: float = Field(gt=0)
+    max_tokens: int = Field(gt=0)
+    max_context_tokens: int = Field(gt=0)
+    seed: int
+
+
+class Trajectory(Body):
+    """A conversation as the sampler saw it. A logprob is None where the token was given, not sampled."""
+
+    token_ids: list[int]
+    logprobs: list[float | None]
+    advantage: float = Field(allow_inf_nan=False)
+
+    @model_validator(mode="after")
+    def check_alignment(self) -> Self:
+        if len(self.token_ids) != len(self.logprobs):
+            raise ValueError("tokenIds and logprobs differ in length")
+        if self.logprobs and self.logprobs[0] is not None:
+            raise ValueError("the first token cannot have been sampled")
+        return self
+
+
+class UpdateRequest(Body):
+    checkpoint: str
+    trajectories: list[Trajectory]
+    loss: Literal["importance_sampling", "ppo"]
+    learning_rate: float = Field(ge=0)
+    temperature: float = Field(gt=0)
+
+
+class TemplateOptions(BaseModel):
+    enable_thinking: bool = False
+
+
+class ChatRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    model: str
+    messages: list[Json] = Field(min_length=1)
+    tools: list[Json] = []
+    temperature: float = Field(default=1.0, ge=0)
+    max_tokens: int = Field(default=512, gt=0)
+    seed: int | None = None
+    stream: Literal[False] = False
+    chat_template_kwargs: TemplateOptions = TemplateOptions()

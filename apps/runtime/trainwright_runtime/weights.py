@@ -1,0 +1,70 @@
+"""The weights format: one safetensors file of trained tensors, with optimizer state if it is a checkpoint."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save
+
+from .blobs import BlobCache
+from .errors import RefusedError
+from .models import Base, ModelLibrary, trainable_copy, trainable_parameters
+from .schemas import Body, Lora
+
+# One key, because safetensors orders several at random and equal weights must give equal bytes.
+METADATA_KEY = "trainwright"
+
+
+class Header(Body):
+    base_model: str
+    revision: str
+    lora: Lora | None
+
+
+@dataclass(frozen=True)
+class Trained:
+    base: Base
+    lora: Lora | None
+    model: Any
+
+
+class WeightStore:
+    def __init__(self, library: ModelLibrary, blobs: BlobCache) -> None:
+        self.library = library
+        self.blobs = blobs
+
+    def save(self, trained: Trained, optimizer: torch.optim.Optimizer | None = None) -> str:
+        tensors: dict[str, torch.Tensor] = {}
+        for name, parameter in trainable_parameters(trained.model).items():
+            tensors[f"model/{name}"] = parameter.detach()
+            for key, value in (optimizer.state.get(parameter, {}) if optimizer else {}).items():
+                tensors[f"optimizer/{name}/{key}"] = value
+        header = Header(base_model=trained.base.name, revision=trained.base.revision, lora=trained.lora)
+        on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+        return self.blobs.put(save(on_cpu, {METADATA_KEY: header.model_dump_json(by_alias=True)}))
+
+    def load(self, digest: str) -> Trained:
+        with safe_open(self.blobs.path(digest), "pt") as file:
+            header = Header.model_validate_json(file.metadata()[METADATA_KEY])
+            base = self.library.get(header.base_model)
+            if base.revision != header.revision:
+                raise RefusedError(
+                    "revision_mismatch",
+                    f'These weights were trained on revision {header.revision} of "{base.name}", '
+                    f"but this runtime has revision {base.revision}.",
+                )
+            model = trainable_copy(base, header.lora)
+            for name, parameter in trainable_parameters(model).items():
+                parameter.data.copy_(file.get_tensor(f"model/{name}"))
+        return Trained(base, header.lora, model)
+
+    def restore_optimizer(self, digest: str, model: Any, optimizer: torch.optim.Optimizer) -> None:
+        indexes = {name: index for index, name in enumerate(trainable_parameters(model))}
+        state: dict[int, dict[str, torch.Tensor]] = {}
+        with safe_open(self.blobs.path(digest), "pt") as file:
+            for path in file.keys():  # noqa: SIM118 - the file is not a mapping
+                if path.startswith("optimizer/"):
+                    _, name, key = path.split("/")
+                    state.setdefault(indexes[name], {})[key] = file.get_tensor(path).clone()
+        optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
