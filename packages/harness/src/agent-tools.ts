@@ -1,0 +1,95 @@
+import {
+  type AgentToolName,
+  type EpisodeSettings,
+  type Files,
+  readFile,
+  type Tool,
+  type ToolResultEvent,
+  WorkspacePath,
+  workspaceProblem,
+} from "@trainwright/core";
+import { z } from "zod";
+
+export interface ToolContext {
+  settings: EpisodeSettings;
+  files: Files;
+  attemptsUsed: number;
+  /** Each base model's untrained score on the hidden eval. */
+  baselines: Record<string, number>;
+  probe(files: Files): Promise<string[]>;
+}
+
+type Result = Omit<ToolResultEvent, "kind" | "callId">;
+
+export interface AgentTool extends Tool {
+  run(args: Record<string, unknown>, context: ToolContext): Result | Promise<Result>;
+}
+
+function tool<Shape extends z.ZodRawShape>(
+  name: AgentToolName,
+  description: string,
+  shape: Shape,
+  run: (args: z.infer<z.ZodObject<Shape>>, context: ToolContext) => Result | Promise<Result>,
+): AgentTool {
+  return { name, description, parameters: z.strictObject(shape), run: run as AgentTool["run"] };
+}
+
+const done = (content: string): Result => ({ content, isError: false });
+const failed = (problem: string): Result => ({ content: `Error: ${problem}`, isError: true });
+const noSuchFile = (path: string) => failed(`There is no file ${path}.`);
+const path = z
+  .string()
+  .overwrite((text) => text.replace(/^\.\//, ""))
+  .check((context) => {
+    const message = WorkspacePath.safeParse(context.value).error?.issues[0]?.message;
+    if (message) context.issues.push({ code: "custom", message, input: context.value });
+  });
+
+function write(path: string, content: string, { files, settings }: ToolContext): Result {
+  const problem = workspaceProblem({ ...files, [path]: content }, settings);
+  return problem ? failed(problem) : { ...done(`Wrote ${path}.`), wrote: { path, content } };
+}
+
+const TOOLS: readonly AgentTool[] = [
+  tool("list_files", "Lists the files in your workspace.", {}, (_, { files }) =>
+    done(Object.keys(files).sort().join("\n") || "The workspace is empty."),
+  ),
+  tool("read_file", "Returns a file's text.", { path }, (args, { files }) => {
+    const content = readFile(files, args.path);
+    return content === undefined ? noSuchFile(args.path) : done(content);
+  }),
+  tool("write_file", "Creates a file, or replaces all of its text.", { path, content: z.string() }, (args, context) =>
+    write(args.path, args.content, context),
+  ),
+  tool(
+    "edit_file",
+    "Replaces old_text, which must occur exactly once in the file, with new_text.",
+    { path, old_text: z.string().min(1), new_text: z.string() },
+    (args, context) => {
+      const parts = readFile(context.files, args.path)?.split(args.old_text);
+      if (!parts) return noSuchFile(args.path);
+      if (parts.length !== 2) {
+        return failed(`old_text must occur exactly once in ${args.path}, but it occurs ${parts.length - 1} times.`);
+      }
+      return write(args.path, parts.join(args.new_text), context);
+    },
+  ),
+  tool("get_baseline_scores", "Returns each base model's untrained score on the hidden eval.", {}, (_, context) =>
+    done(
+      Object.entries(context.baselines)
+        .map(([model, score]) => `${model}: ${score.toFixed(2)}`)
+        .join("\n"),
+    ),
+  ),
+  tool("submit_job", "Probes the job in your workspace, and trains it if it is valid.", {}, async (_, context) => {
+    const errors = await context.probe(context.files);
+    if (errors.length === 0) return { ...done("The job is valid, and will be trained."), attempt: { errors } };
+    const left = context.settings.maxAttempts - context.attemptsUsed - 1;
+    const lines = ["The probe refused the job:", ...errors.map((error) => `- ${error}`), `Attempts left: ${left}`];
+    return { content: lines.join("\n"), isError: true, attempt: { errors } };
+  }),
+];
+
+export function enabledTools(settings: EpisodeSettings): AgentTool[] {
+  return TOOLS.filter(({ name }) => settings.tools.some((enabled) => enabled === name));
+}

@@ -1,0 +1,88 @@
+import {
+  type AssistantEvent,
+  attemptsIn,
+  checkToolCall,
+  type Ending,
+  type EpisodeEvent,
+  type EpisodeSettings,
+  type Files,
+  type ToolCall,
+  type ToolSchema,
+  toolSchemas,
+  workspaceAfter,
+} from "@trainwright/core";
+import type { Task } from "@trainwright/tasks";
+import { enabledTools, type ToolContext } from "./agent-tools.ts";
+import { taskPrompt } from "./task-prompt.ts";
+
+const NUDGE = "Call a tool. Your job counts only once you call submit_job.";
+
+/** Takes the agent's next turn. Returns null when its context has no room for one. */
+export type Agent = (events: readonly EpisodeEvent[], tools: ToolSchema[]) => Promise<AssistantEvent | null>;
+
+export interface EpisodeSetup extends Pick<ToolContext, "baselines" | "probe"> {
+  task: Task;
+  settings: EpisodeSettings;
+  agent: Agent;
+}
+
+export interface PlayedEpisode {
+  events: EpisodeEvent[];
+  ending: Ending;
+  attempts: number;
+  files: Files;
+}
+
+/** Plays an episode to its end. Each event follows from those before, so it can go on from any `history`. */
+export async function playEpisode(
+  setup: EpisodeSetup,
+  history: readonly EpisodeEvent[] = [],
+  record: (event: EpisodeEvent, seq: number) => Promise<void> = async () => {},
+): Promise<PlayedEpisode> {
+  const events = [...history];
+  for (;;) {
+    const last = events.at(-1);
+    if (last?.kind === "ended") {
+      const files = workspaceAfter(setup.settings.template, events);
+      return { events, ending: last.ending, attempts: attemptsIn(events).length, files };
+    }
+    const event = await nextEvent(setup, events);
+    await record(event, events.length);
+    events.push(event);
+  }
+}
+
+async function nextEvent(setup: EpisodeSetup, events: readonly EpisodeEvent[]): Promise<EpisodeEvent> {
+  const { settings } = setup;
+  const end = (ending: Ending): EpisodeEvent => ({ kind: "ended", ending });
+  if (events.length === 0) return { kind: "message", role: "system", content: settings.instructions };
+  if (events.length === 1) return { kind: "message", role: "user", content: taskPrompt(setup.task) };
+
+  const attempts = attemptsIn(events);
+  if (attempts.at(-1)?.errors.length === 0) return end("submitted");
+  if (attempts.length >= settings.maxAttempts) return end("attempt_limit");
+
+  const turns = events.filter((event) => event.kind === "assistant");
+  const turn = turns.at(-1);
+  if (turn?.cutOff) return end("cut_off");
+  const eventsSinceTurn = turn ? events.length - 1 - events.lastIndexOf(turn) : 0;
+  const unanswered = turn?.message.tool_calls?.[eventsSinceTurn];
+  if (unanswered) return runTool(setup, events, unanswered);
+
+  const silentTurns = turns.filter(({ message }) => !message.tool_calls?.length).length;
+  const wasSilent = turn === events.at(-1);
+  if (wasSilent && silentTurns > settings.maxNudges) return end("no_tool_call");
+  if (turns.length >= settings.maxTurns) return end("turn_limit");
+  if (wasSilent) return { kind: "message", role: "user", content: NUDGE };
+  return (await setup.agent(events, toolSchemas(enabledTools(settings)))) ?? end("token_limit");
+}
+
+async function runTool(setup: EpisodeSetup, events: readonly EpisodeEvent[], call: ToolCall): Promise<EpisodeEvent> {
+  const { settings, baselines, probe } = setup;
+  const checked = checkToolCall(enabledTools(settings), call.function);
+  if ("error" in checked) return { kind: "tool_result", callId: call.id, content: checked.error, isError: true };
+
+  const files = workspaceAfter(settings.template, events);
+  const context = { settings, files, attemptsUsed: attemptsIn(events).length, baselines, probe };
+  return { kind: "tool_result", callId: call.id, ...(await checked.tool.run(checked.arguments, context)) };
+}

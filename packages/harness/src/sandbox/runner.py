@@ -1,0 +1,142 @@
+"""Runs inside the sandbox: loads a job's environment.py and answers batches of calls, a JSON line each."""
+
+import json
+import math
+import os
+import random
+import resource
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+WORKSPACE = "/workspace/"
+MAX_MESSAGE_CHARS = 1000
+# Sleeping uses no CPU, so a call also has a limit on the clock. It is looser, as a busy machine is our fault.
+WALL_TIME_FACTOR = 5
+
+
+class JobError(BaseException):
+    """Not an Exception, so that the job's own `except Exception` cannot swallow a time limit."""
+
+
+class Environment:
+    def __init__(self, seed: int, call_seconds: float, memory_mb: int) -> None:
+        self.seed = seed
+        self.call_seconds = call_seconds
+        self.memory_mb = memory_mb
+        self.example_json = lru_cache(maxsize=256)(self._draw_example)
+        signal.signal(signal.SIGPROF, self._time_is_up)
+        signal.signal(signal.SIGALRM, self._time_is_up)
+        resource.setrlimit(resource.RLIMIT_AS, (memory_mb << 20, memory_mb << 20))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    def load(self) -> None:
+        sys.path.insert(0, WORKSPACE)
+        random.seed(self.seed)
+        self.module = self._guarded(__import__, "environment")
+        required = ("make_example", "call_tool", "reward")
+        if missing := [name for name in required if not callable(getattr(self.module, name, None))]:
+            raise JobError(f"environment.py must define {', '.join(missing)}.")
+
+    def answer(self, call: dict[str, Any]) -> object:
+        example = json.loads(self.example_json(call["example"]))
+        if call["op"] == "prompt":
+            return example["prompt"]
+        if call["op"] == "reward":
+            return self._reward(example, call["messages"])
+        state = json.loads(call["state"])
+        outputs = [each.get("error") or self._call_tool(example, state, each) for each in call["calls"]]
+        return {"outputs": outputs, "state": as_json(state, "The state that call_tool() keeps")}
+
+    def _draw_example(self, index: int) -> str:
+        # Seeded too, so that code which uses the global generator draws the same example after a restart.
+        random.seed(f"global/{self.seed}/{index}")
+        example = self._guarded(self.module.make_example, random.Random(f"{self.seed}/{index}"))
+        if not isinstance(example, dict) or not isinstance(example.get("prompt"), str):
+            raise JobError('make_example() must return a dict whose "prompt" is a string.')
+        return as_json(example, "The dict that make_example() returns")
+
+    def _call_tool(self, example: object, state: object, call: dict[str, Any]) -> str:
+        output = self._guarded(self.module.call_tool, example, state, call["name"], call["arguments"])
+        if not isinstance(output, str):
+            raise JobError(f"call_tool() must return a string, not {type(output).__name__}.")
+        return output
+
+    def _reward(self, example: object, messages: object) -> float:
+        reward = self._guarded(self.module.reward, example, messages)
+        if not isinstance(reward, int | float):
+            raise JobError(f"reward() must return a number, not {type(reward).__name__}.")
+        if abs(reward) > 1e30 or math.isnan(reward):
+            shown = "NaN" if reward != reward else "an infinite or enormous number"
+            raise JobError(f"reward() returned {shown}; it must be a finite number.")
+        return float(reward)
+
+    def _guarded(self, function: Callable[..., Any], *arguments: object) -> Any:
+        signal.setitimer(signal.ITIMER_PROF, self.call_seconds)
+        signal.setitimer(signal.ITIMER_REAL, self.call_seconds * WALL_TIME_FACTOR)
+        try:
+            return function(*arguments)
+        except BaseException as error:
+            raise JobError(self._describe(error)) from None
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _time_is_up(self, *_: object) -> None:
+        raise JobError(f"a call ran past its time limit of {self.call_seconds:g} s. Is there an endless loop?")
+
+    def _describe(self, error: BaseException) -> str:
+        places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno or 0))
+            cause = f"{type(error).__name__}: {error.msg}"
+        elif isinstance(error, MemoryError):
+            cause = f"the job went past its memory limit of {self.memory_mb} MB."
+        elif isinstance(error, JobError):
+            cause = str(error)
+        else:
+            cause = f"{type(error).__name__}: {error}"
+        own = [f"{file.removeprefix(WORKSPACE)}, line {line}" for file, line in places if file.startswith(WORKSPACE)]
+        return f"{own[-1] if own else 'environment.py'}: {cause}"
+
+
+def as_json(value: object, subject: str) -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise JobError(f"{subject} must be JSON: {error}") from None
+
+
+def serve() -> None:
+    # The protocol moves to descriptors of its own, so print() and input() cannot disturb it.
+    requests, replies = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "w", buffering=1)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nothing, descriptor)
+    os.environ.clear()
+    environment = Environment(*json.loads(sys.argv[1]))
+    replies.write("ready\n")
+
+    is_loaded = False
+    for line in requests:
+        started = time.monotonic()
+        reply: dict[str, object]
+        try:
+            if not is_loaded:
+                environment.load()
+                is_loaded = True
+            results = [environment.answer(call) for call in json.loads(line)]
+            reply = {"results": results, "sandboxSeconds": time.monotonic() - started}
+        except JobError as error:
+            reply = {"error": str(error)[:MAX_MESSAGE_CHARS]}
+        replies.write(json.dumps(reply) + "\n")
+
+
+if __name__ == "__main__":
+    serve()
