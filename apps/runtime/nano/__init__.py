@@ -1,0 +1,1 @@
+"""Pre-trains the nano models from the transcripts that packages/nano generates."""
