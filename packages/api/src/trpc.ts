@@ -1,0 +1,34 @@
+import { describeIssue, InputError } from "@trainwright/core";
+import { type Db, NotFound } from "@trainwright/db";
+import type { Bus } from "@trainwright/queue";
+import { initTRPC, TRPCError } from "@trpc/server";
+import { ZodError, z } from "zod";
+
+export interface Context {
+  db: Db;
+  bus: Bus;
+}
+
+const t = initTRPC.context<Context>().create({
+  // With no pings, a browser would not notice that a quiet stream had died.
+  sse: { ping: { enabled: true, intervalMs: 5000 }, client: { reconnectAfterInactivityMs: 15_000 } },
+});
+
+export const { router, createCallerFactory } = t;
+
+/** Turns bad input into one readable message with a 4xx code. */
+export const procedure = t.procedure.use(async ({ next }) => {
+  const result = await next();
+  if (result.ok) return result;
+  const { cause, code } = result.error;
+  if (cause instanceof InputError) {
+    throw new TRPCError({ code: cause instanceof NotFound ? "NOT_FOUND" : "BAD_REQUEST", message: cause.message });
+  }
+  if (cause instanceof ZodError && code === "BAD_REQUEST") {
+    throw new TRPCError({ code, message: cause.issues.flatMap(describeIssue).join("; ") });
+  }
+  return result;
+});
+
+export const Id = z.string().regex(/^[\w-]{1,64}$/, "is not an id");
+export const StepNumber = z.int().min(0).max(1_000_000);

@@ -1,0 +1,72 @@
+import { AssistantMessage, type Message, type RunConfig, type ToolSchema, UpdateMetrics } from "@trainwright/core";
+import { z } from "zod";
+import { isRefusal, type RuntimeClient } from "./runtime-client.ts";
+
+const Turn = z.object({
+  message: AssistantMessage,
+  cutOff: z.boolean(),
+  tokens: z.object({ givenIds: z.array(z.int()), sampledIds: z.array(z.int()), logprobs: z.array(z.number()) }),
+});
+const Created = z.object({ checkpoint: z.string() });
+const Updated = Created.extend({ metrics: UpdateMetrics });
+
+export interface TurnRequest {
+  priorTokenIds: number[];
+  newMessages: Message[];
+  tools: ToolSchema[];
+  seed: number;
+}
+
+export interface Trajectory {
+  tokenIds: number[];
+  logprobs: (number | null)[];
+  advantage: number;
+}
+
+/** A run's agent, on a runtime. A checkpoint is named by its digest, and is stored before it is returned. */
+export class Policy {
+  constructor(
+    private readonly runtime: RuntimeClient,
+    private readonly config: RunConfig,
+  ) {}
+
+  async createCheckpoint(): Promise<string> {
+    const { model, loraRank, loraAlpha, targetModules } = this.config.agent;
+    const body = {
+      baseModel: model,
+      lora: { rank: loraRank, alpha: loraAlpha, targetModules },
+      seed: this.config.seed,
+    };
+    const { checkpoint } = await this.runtime.call("POST", "/policy/checkpoints", Created, body);
+    await this.runtime.storeWeights(checkpoint);
+    return checkpoint;
+  }
+
+  /** Null when the context has no room for another turn. */
+  async sample(checkpoint: string, request: TurnRequest): Promise<z.infer<typeof Turn> | null> {
+    const { agent, episode } = this.config;
+    const body = {
+      ...request,
+      checkpoint,
+      temperature: agent.temperature,
+      maxTokens: episode.maxTurnTokens,
+      maxContextTokens: episode.maxContextTokens,
+    };
+    try {
+      return await this.runtime.withWeights(checkpoint, () => this.runtime.call("POST", "/policy/sample", Turn, body));
+    } catch (error) {
+      if (isRefusal(error, "context_length_exceeded")) return null;
+      throw error;
+    }
+  }
+
+  async update(checkpoint: string, trajectories: Trajectory[]): Promise<z.infer<typeof Updated>> {
+    const { loss, learningRate, agent } = this.config;
+    const body = { checkpoint, trajectories, loss, learningRate, temperature: agent.temperature };
+    const updated = await this.runtime.withWeights(checkpoint, () =>
+      this.runtime.call("POST", "/policy/update", Updated, body),
+    );
+    await this.runtime.storeWeights(updated.checkpoint);
+    return updated;
+  }
+}

@@ -1,0 +1,17 @@
+import { PrismaPg } from "@prisma/adapter-pg";
+import { type Prisma, PrismaClient } from "./generated/client.ts";
+
+export type Db = PrismaClient;
+/** The client, or a transaction on it. */
+export type Tx = Prisma.TransactionClient;
+
+export function connectDb(connectionString: string): Db {
+  // UTC, because the adapter sends and reads times without their zone.
+  const adapter = new PrismaPg({ connectionString, options: "-c TimeZone=UTC" });
+  return new PrismaClient({ adapter, transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
+}
+
+/** An error message that a text column accepts. */
+export function storableText(text: string): string {
+  return text.slice(0, 2000).replace(/[\0\p{Cs}]/gu, "\uFFFD");
+}

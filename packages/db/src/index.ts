@@ -1,0 +1,10 @@
+export * from "./artifacts.ts";
+export * from "./client.ts";
+export * from "./episodes.ts";
+export type { Episode, EpisodeStatus, Job, JobStatus, Node, RunStatus } from "./generated/client.ts";
+export * from "./jobs.ts";
+export * from "./leases.ts";
+export * from "./ledger.ts";
+export * from "./not-found.ts";
+export * from "./run-views.ts";
+export * from "./runs.ts";

@@ -1,0 +1,77 @@
+/** A run's life: launch, fork, pause, resume and cancel. */
+import { InputError, RunConfig } from "@trainwright/core";
+import { type Db, storableText, type Tx } from "./client.ts";
+import { UNFINISHED_EPISODE } from "./episodes.ts";
+import type { Run, RunStatus } from "./generated/client.ts";
+import { UNFINISHED_JOB } from "./jobs.ts";
+import { found } from "./not-found.ts";
+
+/** Untrained scores by task, then by base model. */
+export type Baselines = Record<string, Record<string, number>>;
+
+export type StoredRun = Omit<Run, "configJson" | "baselines"> & { config: RunConfig; baselines: Baselines | null };
+
+export function toStoredRun({ configJson, baselines, ...run }: Run): StoredRun {
+  return { ...run, config: RunConfig.parse(JSON.parse(configJson)), baselines: baselines as Baselines | null };
+}
+
+export async function loadRun(db: Tx, id: string): Promise<StoredRun> {
+  return toStoredRun(found(await db.run.findUnique({ where: { id } }), `run "${id}"`));
+}
+
+/** Holds the run's row lock until the transaction ends. */
+export async function lockRun(tx: Tx, id: string): Promise<StoredRun> {
+  await tx.$queryRaw`SELECT 1 FROM "Run" WHERE id = ${id} FOR NO KEY UPDATE`;
+  return loadRun(tx, id);
+}
+
+export async function checkpointDigest(db: Tx, runId: string, step: number): Promise<string> {
+  const checkpoint = await db.checkpoint.findUnique({ where: { runId_step: { runId, step } } });
+  return found(checkpoint, `checkpoint ${step} in run "${runId}"`).digest;
+}
+
+export interface Launch {
+  config: RunConfig;
+  taskVersions: Record<string, string>;
+  from?: { runId: string; step: number };
+}
+
+export async function createRun(db: Db, { config, taskVersions, from }: Launch): Promise<string> {
+  const name = config.name ?? `${config.preset}, seed ${config.seed}`;
+  const data = { name, configJson: JSON.stringify(config), taskVersions };
+  if (!from) return (await db.run.create({ data })).id;
+
+  const parent = await loadRun(db, from.runId);
+  for (const key of ["model", "loraRank", "loraAlpha", "targetModules"] as const) {
+    const inherited = JSON.stringify(parent.config.agent[key]);
+    if (JSON.stringify(config.agent[key]) !== inherited) {
+      throw new InputError(`agent.${key}: a fork keeps its parent's adapter, so this must stay ${inherited}.`);
+    }
+  }
+  const checkpoints = { create: { step: 0, digest: await checkpointDigest(db, parent.id, from.step) } };
+  return (await db.run.create({ data: { ...data, parentId: parent.id, parentStep: from.step, checkpoints } })).id;
+}
+
+/** Work in progress finishes, because it is paid for. Nothing new starts. */
+export async function pauseRun(db: Tx, id: string, reason?: string): Promise<void> {
+  const pauseReason = reason === undefined ? null : storableText(reason);
+  await db.run.updateMany({ where: { id, status: "running" }, data: { status: "paused", pauseReason } });
+}
+
+export async function resumeRun(db: Tx, id: string): Promise<void> {
+  await db.run.updateMany({ where: { id, status: "paused" }, data: { status: "running", pauseReason: null } });
+}
+
+export async function cancelRun(db: Db, id: string): Promise<void> {
+  const unfinished: RunStatus[] = ["running", "paused"];
+  await db.$transaction(async (tx) => {
+    // Leases first, as their holders lock in that order too. Losing one stops its holder.
+    await tx.lease.deleteMany({ where: { runId: id } });
+    await tx.run.updateMany({
+      where: { id, status: { in: unfinished } },
+      data: { status: "cancelled", pauseReason: null, finishedAt: new Date() },
+    });
+    await tx.episode.updateMany({ where: { runId: id, status: UNFINISHED_EPISODE }, data: { status: "cancelled" } });
+    await tx.job.updateMany({ where: { runId: id, status: UNFINISHED_JOB }, data: { status: "cancelled" } });
+  });
+}

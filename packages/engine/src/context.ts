@@ -1,0 +1,27 @@
+import type { NodeSource } from "@trainwright/compute";
+import type { Db } from "@trainwright/db";
+import type { Sandbox } from "@trainwright/harness";
+import type { Bus } from "@trainwright/queue";
+import type { Logger } from "pino";
+
+export interface RetryPolicy {
+  maxFailures: number;
+  /** Doubles with each failure. */
+  firstDelayMs: number;
+}
+
+/** About two minutes in all: long enough for a runtime to restart. */
+export const DEFAULT_RETRY: RetryPolicy = { maxFailures: 8, firstDelayMs: 1000 };
+
+export interface Engine {
+  db: Db;
+  bus: Bus;
+  log: Logger;
+  sandbox: Sandbox;
+  policy: { url: string; token: string; priceUsdPerMillionTokens: number | null };
+  nodes: NodeSource;
+  retry: RetryPolicy;
+  codeVersion: string;
+  /** Aborts when this worker is stopping. */
+  stopping: AbortSignal;
+}

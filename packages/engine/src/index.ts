@@ -1,0 +1,41 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Consumer, consume } from "@trainwright/queue";
+import { advanceRun } from "./advance-run.ts";
+import type { Engine } from "./context.ts";
+import { playStoredEpisode } from "./play-episode.ts";
+import { prepareRun } from "./prepare-run.ts";
+import { sweep } from "./sweep.ts";
+import { trainJob } from "./train-job.ts";
+import { updateAgent } from "./update-agent.ts";
+
+export * from "./context.ts";
+
+export interface WorkSettings {
+  redisUrl: string;
+  episodeConcurrency: number;
+  sweepEveryMs: number;
+}
+
+/** Consumes every queue and sweeps, until `engine.stopping` aborts and the work in hand has been let go. */
+export async function work(engine: Engine, settings: WorkSettings): Promise<void> {
+  const { log, stopping } = engine;
+  setMaxListeners(0, stopping);
+  const consumers: Consumer[] = [
+    { name: "prepareRun", concurrency: 8, handle: (id) => prepareRun(engine, id) },
+    { name: "advanceRun", concurrency: 4, handle: (id) => advanceRun(engine, id) },
+    { name: "updateAgent", concurrency: 2, handle: (id) => updateAgent(engine, id) },
+    { name: "playEpisode", concurrency: settings.episodeConcurrency, handle: (id) => playStoredEpisode(engine, id) },
+    // The pool is the real limit: a job is queued only once it has a node.
+    { name: "trainJob", concurrency: 256, handle: (id) => trainJob(engine, id) },
+  ];
+  const stops = consumers.map((consumer) =>
+    consume(settings.redisUrl, consumer, (err) => log.error({ err, queue: consumer.name }, "A consumer failed")),
+  );
+
+  while (!stopping.aborted) {
+    await sweep(engine).catch((err: unknown) => log.error({ err }, "A sweep failed"));
+    await sleep(settings.sweepEveryMs, undefined, { signal: stopping }).catch(() => {});
+  }
+  await Promise.all(stops.map((stop) => stop()));
+}

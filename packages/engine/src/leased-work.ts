@@ -1,0 +1,90 @@
+/** The one place where our own failures are retried, and given up on. */
+import { Policy, RuntimeClient, RuntimeRefusal } from "@trainwright/compute";
+import { InputError, messageOf, type RunConfig } from "@trainwright/core";
+import {
+  acquireLease,
+  dropLease,
+  type Lease,
+  LeaseLost,
+  pauseRun,
+  setLeaseExpiry,
+  storableText,
+  type Tx,
+  underLease,
+} from "@trainwright/db";
+import type { QueueName } from "@trainwright/queue";
+import type { Engine } from "./context.ts";
+
+const LEASE_MS = 15_000;
+const RENEW_EVERY_MS = 2000;
+
+export function leaseKey(queue: QueueName, id: string): string {
+  return `${queue}/${id}`;
+}
+
+export interface Holder {
+  key: string;
+  /** Aborts when the lease is lost or the worker stops. */
+  signal: AbortSignal;
+  write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+}
+
+export interface LeasedWork {
+  key: string;
+  runId: string | null;
+  /** Must check that the work is still wanted: its message may be a repeat. */
+  perform(holder: Holder): Promise<void>;
+  giveUp(tx: Tx, reason: string): Promise<unknown>;
+}
+
+export async function runLeased(engine: Engine, work: LeasedWork): Promise<void> {
+  const { db, log, stopping } = engine;
+  const lease = stopping.aborted ? null : await acquireLease(db, work.key, work.runId, LEASE_MS);
+  if (!lease) return;
+
+  const abort = new AbortController();
+  const stop = () => abort.abort();
+  stopping.addEventListener("abort", stop);
+  let renewal = Promise.resolve();
+  const timer = setInterval(() => {
+    renewal = setLeaseExpiry(db, lease, LEASE_MS).then(
+      (isHeld) => void (isHeld || abort.abort()),
+      (error) => log.warn({ key: work.key, err: error }, "Could not renew a lease"),
+    );
+  }, RENEW_EVERY_MS);
+
+  const holder: Holder = { key: work.key, signal: abort.signal, write: (write) => underLease(db, lease, write) };
+  try {
+    await work.perform(holder).finally(() => {
+      clearInterval(timer);
+      stopping.removeEventListener("abort", stop);
+      return renewal;
+    });
+    await dropLease(db, lease);
+  } catch (error) {
+    if (abort.signal.aborted || error instanceof LeaseLost) await setLeaseExpiry(db, lease, 0);
+    else await handleFailure(engine, work, lease, error);
+  }
+}
+
+async function handleFailure(engine: Engine, work: LeasedWork, lease: Lease, error: unknown): Promise<void> {
+  const { db, retry } = engine;
+  const failures = lease.failures + 1;
+  engine.log.warn({ key: work.key, runId: work.runId, failures, err: error }, "Work failed");
+
+  const needsAPerson = error instanceof RuntimeRefusal || error instanceof InputError;
+  if (!needsAPerson && failures < retry.maxFailures) {
+    await setLeaseExpiry(db, lease, retry.firstDelayMs * 2 ** lease.failures, failures);
+    return;
+  }
+  const reason = storableText(messageOf(error));
+  await underLease(db, lease, async (tx) => {
+    // A wrong setting would fail every episode in turn, so the run stops with its work intact.
+    await (needsAPerson && work.runId ? pauseRun(tx, work.runId, reason) : work.giveUp(tx, reason));
+    await dropLease(tx, lease);
+  });
+}
+
+export function policyFor(engine: Engine, config: RunConfig, { signal }: Holder): Policy {
+  return new Policy(new RuntimeClient(engine.policy.url, engine.policy.token, engine.db, signal), config);
+}

@@ -1,0 +1,36 @@
+import { type Baselines, loadRun, pauseRun } from "@trainwright/db";
+import { tasksOfRun } from "@trainwright/tasks";
+import { baselinesFor } from "./baselines.ts";
+import type { Engine } from "./context.ts";
+import { type Holder, leaseKey, policyFor, runLeased } from "./leased-work.ts";
+import { dispatch, onHeldNode } from "./nodes.ts";
+
+/** Makes what the first group needs: checkpoint 0 and the baselines. */
+export async function prepareRun(engine: Engine, runId: string): Promise<void> {
+  await runLeased(engine, {
+    key: leaseKey("prepareRun", runId),
+    runId,
+    perform: (holder) => prepare(engine, runId, holder),
+    giveUp: (tx, reason) => pauseRun(tx, runId, reason),
+  });
+  await engine.bus.queues.enqueue("advanceRun", runId);
+  await dispatch(engine);
+}
+
+async function prepare(engine: Engine, runId: string, holder: Holder): Promise<void> {
+  const { db, codeVersion } = engine;
+  const run = await loadRun(db, runId);
+  if (run.preparedAt || run.status !== "running") return;
+
+  // A fork is born with its parent's.
+  if ((await db.checkpoint.count({ where: { runId } })) === 0) {
+    const digest = await policyFor(engine, run.config, holder).createCheckpoint();
+    await holder.write((tx) => tx.checkpoint.create({ data: { runId, step: 0, digest } }));
+  }
+  await onHeldNode(engine, holder, { runId }, async (node) => {
+    const baselines: Baselines = {};
+    for (const task of tasksOfRun(run.config)) baselines[task.name] = await baselinesFor(db, node, task);
+    const data = { baselines, codeVersion, preparedAt: new Date() };
+    await holder.write((tx) => tx.run.update({ where: { id: runId }, data }));
+  });
+}

@@ -1,0 +1,34 @@
+import { registerNodes } from "@trainwright/compute";
+import { messageOf } from "@trainwright/core";
+import { busyKeys } from "@trainwright/db";
+import type { Engine } from "./context.ts";
+import { leaseKey } from "./leased-work.ts";
+import { dispatch } from "./nodes.ts";
+
+/** Rebuilds the queues from Postgres. This is the whole of recovery, whatever was lost or killed. */
+export async function sweep(engine: Engine): Promise<void> {
+  const { db, bus, log } = engine;
+  for (const reason of await registerNodes(db, engine.nodes)) log.warn(`A node is down: ${messageOf(reason)}`);
+  await dispatch(engine);
+
+  const idOnly = { select: { id: true } };
+  const runs = await db.run.findMany({
+    where: { OR: [{ status: "running" }, { status: "paused", episodes: { some: { status: "waiting" } } }] },
+    ...idOnly,
+  });
+  await bus.queues.enqueue("advanceRun", ...runs.map(({ id }) => id));
+
+  const episodes = await db.episode.findMany({
+    where: {
+      OR: [
+        { status: "queued", run: { status: "running" } },
+        { status: "playing", run: { pauseReason: null } },
+      ],
+    },
+    orderBy: { group: { number: "asc" } },
+    ...idOnly,
+  });
+  const busy = await busyKeys(db);
+  const idle = episodes.map(({ id }) => id).filter((id) => !busy.has(leaseKey("playEpisode", id)));
+  await bus.queues.enqueue("playEpisode", ...idle);
+}
