@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { messageOf } from "@trainwright/core";
+import { findPython } from "../../bin/machine.mjs";
+import { type Env, readEnv } from "../env.ts";
+import { ensureSandbox } from "../install/programs.ts";
+import { nvidiaGpus, runtimeInstallation } from "../install/python.ts";
+import { type OutputOptions, printResult } from "../output.ts";
+import { runProgram } from "../run-program.ts";
+import { withApi } from "../with-api.ts";
+
+/** Each returns what it found, or throws what is wrong. */
+const CHECKS: Record<string, (env: Env) => Promise<string>> = {
+  node: async () => process.versions.node,
+  async python() {
+    const { version, path } = findPython();
+    return `${version} at ${path}`;
+  },
+  sandbox: async (env) => `bubblewrap at ${(await ensureSandbox(env)).programs.bwrap} passed its self-test`,
+  services: (env) =>
+    withApi(["data"], async ({ api }) => {
+      const origin = (url?: string) => (url ? "yours" : "private");
+      const runs = (await api.runs.list()).length;
+      return `Postgres (${origin(env.DATABASE_URL)}) and Redis (${origin(env.REDIS_URL)}) answer; runs stored: ${runs}`;
+    }),
+  async runtime(env) {
+    const { isComplete, folder } = runtimeInstallation(env);
+    if (!isComplete) return "not installed yet; the first run installs it";
+    return `PyTorch ${await runProgram([join(folder, "bin/python"), "-c", "import torch; print(torch.__version__, end='')"])}`;
+  },
+  gpu: async (env) => `${(await nvidiaGpus()).join(", ") || "no NVIDIA GPU"}; runtimes use ${env.TRAINWRIGHT_DEVICE}`,
+  keys: async (env) => `nano needs none; HF_TOKEN, for gated models, is ${env.HF_TOKEN ? "set" : "not set"}`,
+};
+
+export async function doctor(options: OutputOptions): Promise<void> {
+  const env = readEnv();
+  const checks: { name: string; ok: boolean; detail: string }[] = [];
+  for (const [name, check] of Object.entries(CHECKS)) {
+    const result = await check(env).then(
+      (detail) => ({ ok: true, detail }),
+      (error: unknown) => ({ ok: false, detail: messageOf(error) }),
+    );
+    checks.push({ name, ...result });
+  }
+  const ok = checks.every((check) => check.ok);
+  const lines = checks.map((check) => `${check.ok ? "ok  " : "FAIL"}  ${check.name.padEnd(9)} ${check.detail}`);
+  printResult(options, { ok, checks }, lines.join("\n"));
+  if (!ok) process.exitCode = 1;
+}

@@ -1,0 +1,15 @@
+import { readEnv } from "../env.ts";
+import { SERVICES } from "../services/stack.ts";
+import { withApi } from "../with-api.ts";
+
+export async function up(): Promise<void> {
+  await withApi([...SERVICES], async ({ api, addresses, changes }) => {
+    const isFirstStart = (await api.runs.list()).length === 0;
+    const first = isFirstStart ? await api.runs.launch({ config: { name: "First nano run" } }) : null;
+    console.log(`\nTrainwright is running at ${addresses.webUrl}`);
+    if (first) console.log(`Your first run is training: ${addresses.webUrl}/runs/${first.runId}`);
+    console.log(`Data and logs are in ${readEnv().TRAINWRIGHT_HOME}. Ctrl-C stops everything.`);
+    for await (const _ of changes());
+    console.error("\nStopping…");
+  });
+}

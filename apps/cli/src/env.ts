@@ -1,0 +1,40 @@
+import { availableParallelism, homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseInput } from "@trainwright/core";
+import { z } from "zod";
+
+/** Each node holds its own copy of PyTorch, about 400 MB. */
+const MAX_DEFAULT_NODES = 8;
+
+const folder = (fallback: string) =>
+  z
+    .string()
+    .default(fallback)
+    .transform((path) => resolve(path));
+
+const Env = z.object({
+  TRAINWRIGHT_HOME: folder(join(homedir(), ".trainwright")),
+  TRAINWRIGHT_CACHE: folder(join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "trainwright")),
+  TRAINWRIGHT_NODES: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .max(64)
+    .default(Math.min(availableParallelism(), MAX_DEFAULT_NODES)),
+  TRAINWRIGHT_DEVICE: z.enum(["cpu", "cuda", "mps"]).default("cpu"),
+  PORT: z.coerce.number().int().min(1).max(65_535).optional(),
+  DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a postgresql:// URL" }).optional(),
+  REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// URL" }).optional(),
+  HF_TOKEN: z.string().optional(),
+  PATH: z.string().default(""),
+});
+export type Env = z.infer<typeof Env>;
+
+export function readEnv(overrides: Record<string, string> = {}): Env {
+  const set = Object.entries({ ...process.env, ...overrides }).filter(([, value]) => value !== "");
+  return parseInput(Env, Object.fromEntries(set), "The environment");
+}
+
+export function childEnv(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
+  return { ...process.env, ...extra };
+}

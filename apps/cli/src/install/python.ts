@@ -1,0 +1,52 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { findPython } from "../../bin/machine.mjs";
+import type { Env } from "../env.ts";
+import { RUNTIME } from "../paths.ts";
+import { runProgram, succeeds } from "../run-program.ts";
+import { Installation } from "./cache.ts";
+
+const REQUIREMENTS = join(RUNTIME, "requirements.txt");
+const PYTORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu";
+
+export async function makeVenv(folder: string): Promise<string> {
+  await runProgram([findPython().path, "-m", "venv", folder]);
+  return join(folder, "bin/python");
+}
+
+export function pipInstall(python: string, args: string[], show = true): Promise<string> {
+  return runProgram([python, "-m", "pip", "install", "--disable-pip-version-check", ...args], { show });
+}
+
+/** The names of this machine's NVIDIA GPUs. */
+export async function nvidiaGpus(): Promise<string[]> {
+  const listing = await runProgram(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).catch(() => "");
+  return listing.split("\n").filter(Boolean);
+}
+
+export function runtimeInstallation(env: Env): Installation {
+  const { path, version } = findPython();
+  return new Installation(env, "runtime", [path, version, readFileSync(REQUIREMENTS, "utf8")]);
+}
+
+/** The Python that has the runtime's packages. */
+export async function ensureRuntime(env: Env): Promise<string> {
+  const folder = await runtimeInstallation(env).ensure(async (venv) => {
+    console.error("Installing the Python runtime (a few minutes, once)…");
+    const python = await makeVenv(venv);
+    if ((await nvidiaGpus()).length === 0) await installCpuTorch(python);
+    await pipInstall(python, ["-r", REQUIREMENTS]);
+  });
+  return join(folder, "bin/python");
+}
+
+/** The default build brings gigabytes of CUDA libraries, which are no use without an NVIDIA GPU. */
+async function installCpuTorch(python: string): Promise<void> {
+  const pin = readFileSync(REQUIREMENTS, "utf8").match(/^torch==\S+/m)?.[0];
+  const args = ["--no-deps", "--retries=1", `${pin}+cpu`];
+  console.error("No NVIDIA GPU here, so fetching PyTorch's CPU build (about 200 MB)…");
+  for (const index of [[], ["--index-url", PYTORCH_CPU_INDEX]]) {
+    if (await succeeds(pipInstall(python, [...args, ...index], false))) return;
+  }
+  console.error("The CPU build could not be had. Installing the default one.");
+}

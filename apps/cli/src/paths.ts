@@ -1,0 +1,17 @@
+import { join } from "node:path";
+import { ROOT } from "../bin/bootstrap.mjs";
+
+export { ROOT };
+export const RUNTIME = join(ROOT, "apps/runtime");
+export const WEB = join(ROOT, "apps/web");
+export const MIGRATIONS = join(ROOT, "prisma/migrations");
+
+export const packageProgram = (name: string): string => join(ROOT, "node_modules/.bin", name);
+
+/** The command that runs one of the repository's TypeScript files. */
+export const typescriptCommand = (file: string): [string, ...string[]] => [
+  process.execPath,
+  "--import",
+  import.meta.resolve("tsx"),
+  join(ROOT, file),
+];

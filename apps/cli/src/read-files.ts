@@ -1,0 +1,36 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { DEFAULT_RUN_CONFIG, Files, InputError, messageOf, parseInput, workspaceProblem } from "@trainwright/core";
+
+export function readText(path: string): string {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw new InputError(`${path} cannot be read: ${messageOf(error)}`);
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new InputError(`${path} is not UTF-8 text.`);
+  }
+}
+
+/** A job's folder as a workspace, under the limits that an agent has. Hidden files and caches are left out. */
+export function readJobFolder(folder: string): Files {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new InputError(`${folder} is not a folder.`);
+  const files: Record<string, string> = {};
+  const visit = (prefix: string): void => {
+    for (const entry of readdirSync(join(folder, prefix), { withFileTypes: true })) {
+      const path = join(prefix, entry.name);
+      if (entry.name.startsWith(".") || entry.name === "__pycache__") continue;
+      if (entry.isDirectory()) visit(path);
+      else files[path] = readText(join(folder, path));
+      // Checked as it grows, in case this is a home folder and not a job's.
+      const problem = workspaceProblem(files, DEFAULT_RUN_CONFIG.episode);
+      if (problem) throw new InputError(`${folder}: ${problem}`);
+    }
+  };
+  visit("");
+  return parseInput(Files, files, folder);
+}

@@ -1,0 +1,21 @@
+import { InputError } from "@trainwright/core";
+import { TRPCError } from "@trpc/server";
+import { CommanderError } from "commander";
+import { MachineError } from "../bin/machine.mjs";
+import { SetupError } from "./run-program.ts";
+
+/** Bad input gets its message and exit code 2. Only a fault in our own code gets a stack trace. */
+export async function reportErrors(main: () => Promise<unknown>): Promise<void> {
+  try {
+    await main();
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+      return;
+    }
+    const isRefusedByApi = error instanceof TRPCError && error.code !== "INTERNAL_SERVER_ERROR";
+    const isBadInput = error instanceof InputError || error instanceof MachineError || isRefusedByApi;
+    console.error(isBadInput || error instanceof SetupError ? error.message : error);
+    process.exitCode = isBadInput ? 2 : 1;
+  }
+}

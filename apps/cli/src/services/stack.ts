@@ -1,0 +1,177 @@
+/** How each service starts. */
+import { existsSync } from "node:fs";
+import { rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { InputError, messageOf } from "@trainwright/core";
+import { migrate, withPg } from "@trainwright/db/migrate";
+import type { SandboxPrograms } from "@trainwright/harness";
+import { pingRedis } from "@trainwright/queue";
+import getPort, { portNumbers } from "get-port";
+import type { Env } from "../env.ts";
+import { MIGRATIONS, packageProgram, ROOT, RUNTIME, typescriptCommand, WEB } from "../paths.ts";
+import { type Command, runProgram } from "../run-program.ts";
+import type { DaemonSpec } from "./daemon.ts";
+import { newSecret, postgresDataFolder, postgresPassword } from "./home.ts";
+
+const HOST = "127.0.0.1";
+const DEFAULT_WEB_PORT = 3000;
+const freePort = () => getPort({ host: HOST });
+
+/** In starting order. `worker` needs `data` and `runtimes`; `web` needs `data`. */
+export const SERVICES = ["data", "runtimes", "worker", "web"] as const;
+export type ServiceName = (typeof SERVICES)[number];
+
+export interface Programs {
+  postgresFolder: string;
+  redis: string;
+  python: string;
+  sandbox: SandboxPrograms;
+}
+
+export interface Addresses {
+  databaseUrl: string;
+  redisUrl: string;
+  runtimeToken: string;
+  policyUrl: string;
+  nodeUrls: string[];
+  webUrl: string;
+}
+
+export interface StartContext {
+  env: Env;
+  /** Both hold what this service needs, and perhaps no more. */
+  programs: Programs;
+  addresses: Addresses;
+  run(spec: Omit<DaemonSpec, "log">): Promise<void>;
+}
+
+export const STARTERS: Record<ServiceName, (context: StartContext) => Promise<Partial<Addresses>>> = {
+  data: startData,
+  runtimes: startRuntimes,
+  worker: startWorker,
+  web: startWeb,
+};
+
+const pingPostgres = (url: string) => withPg(url, (client) => client.query("SELECT 1"));
+
+async function pingHttp(url: string, headers?: Record<string, string>): Promise<void> {
+  const response = await fetch(url, { headers });
+  await response.arrayBuffer();
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+}
+
+async function startData(context: StartContext) {
+  const { DATABASE_URL, REDIS_URL } = context.env;
+  const unreachable = (setting: string) => (error: unknown) => {
+    throw new InputError(`${setting} cannot be reached: ${messageOf(error) || "the connection was refused"}`);
+  };
+  if (DATABASE_URL) await pingPostgres(DATABASE_URL).catch(unreachable("DATABASE_URL"));
+  if (REDIS_URL) await pingRedis(REDIS_URL).catch(unreachable("REDIS_URL"));
+  const databaseUrl = DATABASE_URL ?? (await startPostgres(context));
+  const redisUrl = REDIS_URL ?? (await startRedis(context));
+  await migrate(databaseUrl, MIGRATIONS);
+  return { databaseUrl, redisUrl };
+}
+
+async function startPostgres({ env, programs, run }: StartContext): Promise<string> {
+  const data = postgresDataFolder(env);
+  const { file, password } = postgresPassword(env);
+  // Postgres refuses to run as root. In a user namespace it sees another id, yet still reaches root's folders.
+  const command = (name: string, ...args: string[]): Command => {
+    const program = join(programs.postgresFolder, name);
+    if (process.getuid?.() !== 0) return [program, ...args];
+    return ["unshare", "--user", "--map-user=65534", "--map-group=65534", program, ...args];
+  };
+
+  if (!existsSync(data)) {
+    const partial = `${data}.new`;
+    await rm(partial, { recursive: true, force: true });
+    const login = ["--username=trainwright", `--pwfile=${file}`, "--auth=scram-sha-256"];
+    await runProgram(command("initdb", "-D", partial, ...login, "--encoding=UTF8", "--locale=C"));
+    await rename(partial, data);
+  }
+  const port = await freePort();
+  const url = `postgresql://trainwright:${password}@${HOST}:${port}/postgres`;
+  await run({
+    name: "postgres",
+    command: command("postgres", "-D", data, "-h", HOST, "-p", String(port), "-k", ""),
+    cwd: env.TRAINWRIGHT_HOME,
+    probe: () => pingPostgres(url),
+  });
+  return url;
+}
+
+async function startRedis({ env, programs, run }: StartContext): Promise<string> {
+  const [port, password] = [await freePort(), newSecret()];
+  const config = join(env.TRAINWRIGHT_HOME, "redis.conf");
+  // Nothing is saved: the sweep rebuilds the queues from Postgres.
+  await writeFile(config, `bind ${HOST}\nport ${port}\nrequirepass ${password}\nsave ""\n`, { mode: 0o600 });
+  const url = `redis://:${password}@${HOST}:${port}`;
+  await run({
+    name: "redis",
+    command: [programs.redis, config],
+    cwd: env.TRAINWRIGHT_HOME,
+    probe: () => pingRedis(url),
+  });
+  return url;
+}
+
+async function startRuntimes({ env, programs, run }: StartContext) {
+  const runtimeToken = newSecret();
+  async function startRuntime(name: string): Promise<string> {
+    const port = await freePort();
+    const url = `http://${HOST}:${port}`;
+    const cache = join(env.TRAINWRIGHT_HOME, "weights-cache", name);
+    const options = [`--port=${port}`, `--cache=${cache}`, `--device=${env.TRAINWRIGHT_DEVICE}`, "--threads=1"];
+    await run({
+      name,
+      command: [programs.python, "-m", "trainwright_runtime", ...options],
+      cwd: RUNTIME,
+      env: { RUNTIME_TOKEN: runtimeToken, OMP_NUM_THREADS: "1", TOKENIZERS_PARALLELISM: "false" },
+      probe: () => pingHttp(`${url}/health`, { authorization: `Bearer ${runtimeToken}` }),
+    });
+    return url;
+  }
+  const nodes = Array.from({ length: env.TRAINWRIGHT_NODES }, (_, index) => startRuntime(`node-${index + 1}`));
+  const [policyUrl, ...nodeUrls] = await Promise.all([startRuntime("policy"), ...nodes]);
+  return { runtimeToken, policyUrl, nodeUrls };
+}
+
+async function startWorker({ programs, addresses, run }: StartContext) {
+  await run({
+    name: "worker",
+    command: typescriptCommand("apps/worker/src/main.ts"),
+    cwd: ROOT,
+    env: {
+      DATABASE_URL: addresses.databaseUrl,
+      REDIS_URL: addresses.redisUrl,
+      RUNTIME_TOKEN: addresses.runtimeToken,
+      POLICY_URL: addresses.policyUrl,
+      NODE_URLS: addresses.nodeUrls.join(","),
+      POLICY_PRICE_USD_PER_MILLION_TOKENS: "0",
+      NODE_PRICE_USD_PER_HOUR: "0",
+      SANDBOX_BWRAP: programs.sandbox.bwrap,
+      SANDBOX_PYTHON: programs.sandbox.python,
+    },
+    probe: () =>
+      withPg(addresses.databaseUrl, async (client) => {
+        const { rowCount } = await client.query('SELECT 1 FROM "Node" WHERE url = ANY($1)', [addresses.nodeUrls]);
+        if (!rowCount) throw new Error("The worker has registered no node yet");
+      }),
+  });
+  return {};
+}
+
+async function startWeb({ env, addresses, run }: StartContext) {
+  const port = await getPort({ host: HOST, port: env.PORT ?? portNumbers(DEFAULT_WEB_PORT, DEFAULT_WEB_PORT + 99) });
+  if (env.PORT && port !== env.PORT) throw new InputError(`Port ${env.PORT} is in use. Set PORT to another.`);
+  const webUrl = `http://${HOST}:${port}`;
+  await run({
+    name: "web",
+    command: [process.execPath, packageProgram("next"), "start", "-H", HOST, "-p", String(port)],
+    cwd: WEB,
+    env: { DATABASE_URL: addresses.databaseUrl, REDIS_URL: addresses.redisUrl, NEXT_TELEMETRY_DISABLED: "1" },
+    probe: () => pingHttp(`${webUrl}/api/trpc/runs.list`),
+  });
+  return { webUrl };
+}

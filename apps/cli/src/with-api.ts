@@ -1,0 +1,41 @@
+import { type Api, createCaller } from "@trainwright/api";
+import { connectDb } from "@trainwright/db";
+import { connectBus } from "@trainwright/queue";
+import { readEnv } from "./env.ts";
+import { holdServices } from "./services/hold.ts";
+import type { Addresses, ServiceName } from "./services/stack.ts";
+
+export const TRAINING_SERVICES: ServiceName[] = ["data", "runtimes", "worker"];
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export interface Connection {
+  /** The routers that the browser uses. */
+  api: Api;
+  addresses: Addresses;
+  /** Yields at once and after each change to the topics. Ends on Ctrl-C. */
+  changes(...topics: string[]): AsyncGenerator<void>;
+}
+
+export async function withApi<T>(services: ServiceName[], work: (connection: Connection) => Promise<T>): Promise<T> {
+  const { addresses, lost, release } = await holdServices(readEnv(), services);
+  const db = connectDb(addresses.databaseUrl);
+  // Redis reconnects by itself, and the sweep covers whatever it missed.
+  const bus = connectBus(addresses.redisUrl, () => {});
+  const interrupted = new AbortController();
+  const interrupt = () => interrupted.abort();
+  // `on`, not `once`: npm passes on the Ctrl-C that the terminal has already sent.
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
+
+  async function* changes(...topics: string[]): AsyncGenerator<void> {
+    yield* bus.live.watch(topics, AbortSignal.any([interrupted.signal, lost]));
+    lost.throwIfAborted();
+  }
+  try {
+    return await work({ api: createCaller({ db, bus }), addresses, changes });
+  } finally {
+    await bus.close();
+    await db.$disconnect();
+    await release();
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+  }
+}
