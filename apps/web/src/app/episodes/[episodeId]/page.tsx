@@ -1,0 +1,7 @@
+import { EpisodePage } from "~/features/episode/episode-page.tsx";
+
+export const metadata = { title: "Episode" };
+
+export default async function Page({ params }: { params: Promise<{ episodeId: string }> }) {
+  return <EpisodePage episodeId={(await params).episodeId} />;
+}

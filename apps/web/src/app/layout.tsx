@@ -1,0 +1,23 @@
+import type { Metadata } from "next";
+import { ThemeProvider } from "next-themes";
+import type { ReactNode } from "react";
+import { DataProvider } from "~/data/trpc.tsx";
+import { SiteHeader } from "~/ui/site-header.tsx";
+import "./globals.css";
+
+export const metadata: Metadata = { title: { default: "Trainwright", template: "%s · Trainwright" } };
+
+export default function Layout({ children }: { children: ReactNode }) {
+  return (
+    <html lang="en" suppressHydrationWarning>
+      <body>
+        <ThemeProvider attribute="class" disableTransitionOnChange>
+          <DataProvider>
+            <SiteHeader />
+            <main className="mx-auto flex max-w-7xl flex-col gap-5 px-4 py-6 sm:px-6">{children}</main>
+          </DataProvider>
+        </ThemeProvider>
+      </body>
+    </html>
+  );
+}

@@ -1,0 +1,37 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { useSubscription } from "@trpc/tanstack-react-query";
+import { useRef, useSyncExternalStore } from "react";
+import { Notice } from "~/ui/notice.tsx";
+import { useTRPC } from "./trpc.tsx";
+
+function onVisibilityChange(listener: () => void): () => void {
+  document.addEventListener("visibilitychange", listener);
+  return () => document.removeEventListener("visibilitychange", listener);
+}
+
+/** Refetches the page's queries whenever a topic changes, and says so when it cannot. */
+export function Live({ topics }: { topics: string[] }) {
+  const [trpc, queries] = [useTRPC(), useQueryClient()];
+  const refresh = useRef({ isDue: false, isRunning: false }).current;
+  // A browser allows six connections to a host, so hidden tabs give theirs up. They catch up on return.
+  const isVisible = useSyncExternalStore(
+    onVisibilityChange,
+    () => !document.hidden,
+    () => false,
+  );
+
+  async function onData(): Promise<void> {
+    refresh.isDue = true;
+    if (refresh.isRunning) return;
+    refresh.isRunning = true;
+    while (refresh.isDue) {
+      // A fetch already under way may have read before the change, so it is followed by another.
+      refresh.isDue = queries.isFetching() > 0;
+      await queries.invalidateQueries(undefined, { cancelRefetch: false });
+    }
+    refresh.isRunning = false;
+  }
+
+  const { error } = useSubscription(trpc.live.subscriptionOptions({ topics }, { enabled: isVisible, onData }));
+  return error && <Notice tone="warn">The server cannot be reached. This page will catch up when it is back.</Notice>;
+}

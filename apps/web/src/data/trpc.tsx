@@ -1,0 +1,50 @@
+"use client";
+import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import type { AppRouter } from "@trainwright/api";
+import { createTRPCClient, httpBatchLink, httpSubscriptionLink, isTRPCClientError, splitLink } from "@trpc/client";
+import type { inferRouterOutputs } from "@trpc/server";
+import { createTRPCContext } from "@trpc/tanstack-react-query";
+import { type ReactNode, useState } from "react";
+
+const url = "/api/trpc";
+const { TRPCProvider, useTRPC, useTRPCClient } = createTRPCContext<AppRouter>();
+
+export { useTRPC, useTRPCClient };
+
+type Outputs = inferRouterOutputs<AppRouter>;
+export type RunSummary = Outputs["runs"]["list"][number];
+export type Run = Outputs["runs"]["get"];
+export type Group = Outputs["runs"]["openGroups"][number];
+export type Episode = Outputs["episodes"]["get"];
+export type Job = Outputs["jobs"]["get"];
+
+function retry(failures: number, error: Error): boolean {
+  const isRefusal = isTRPCClientError<AppRouter>(error) && (error.data?.httpStatus ?? 500) < 500;
+  return !isRefusal && failures < 2;
+}
+
+export function DataProvider({ children }: { children: ReactNode }) {
+  // The server is usually on this machine, so it can be reached even when the browser is offline.
+  const networkMode = "always";
+  const [queries] = useState(
+    () => new QueryClient({ defaultOptions: { queries: { retry, networkMode }, mutations: { networkMode } } }),
+  );
+  const [client] = useState(() =>
+    createTRPCClient<AppRouter>({
+      links: [
+        splitLink({
+          condition: ({ type }) => type === "subscription",
+          true: httpSubscriptionLink({ url }),
+          false: httpBatchLink({ url }),
+        }),
+      ],
+    }),
+  );
+  return (
+    <QueryClientProvider client={queries}>
+      <TRPCProvider trpcClient={client} queryClient={queries}>
+        {children}
+      </TRPCProvider>
+    </QueryClientProvider>
+  );
+}

@@ -1,0 +1,80 @@
+import clsx from "clsx";
+import { Check } from "lucide-react";
+import { Checkbox, Label } from "radix-ui";
+import { useId } from "react";
+import { type Setting, splitList } from "./settings.ts";
+
+interface FieldProps {
+  setting: Setting;
+  text: string;
+  error: string | undefined;
+  onChange(text: string): void;
+}
+
+export function SettingField({ setting, text, error, onChange }: FieldProps) {
+  const id = useId();
+  const { kind, label, hint, options = [] } = setting;
+  const note = (
+    <p id={`${id}-note`} className={clsx("mt-1 text-xs", error ? "text-bad" : "text-muted")}>
+      {error ?? hint}
+    </p>
+  );
+
+  if (kind === "many") {
+    return (
+      <fieldset className="col-span-full" aria-describedby={`${id}-note`}>
+        <legend className="mb-1 font-medium">{label}</legend>
+        <Choices options={options} chosen={splitList(text)} onChange={(chosen) => onChange(chosen.join(","))} />
+        {note}
+      </fieldset>
+    );
+  }
+  const control = {
+    id,
+    value: text,
+    onChange: (event: { target: { value: string } }) => onChange(event.target.value),
+    "aria-invalid": error !== undefined,
+    "aria-describedby": `${id}-note`,
+    className: "block min-h-8 w-full rounded-md border bg-page px-2 py-1 aria-invalid:border-bad",
+  };
+  return (
+    <div className={clsx(kind === "long" && "col-span-full")}>
+      <Label.Root htmlFor={id} className="mb-1 block font-medium">
+        {label}
+      </Label.Root>
+      {kind === "long" && <textarea {...control} rows={8} />}
+      {kind === "one" && (
+        <select {...control}>
+          {options.map((option) => (
+            <option key={option}>{option}</option>
+          ))}
+        </select>
+      )}
+      {kind !== "long" && kind !== "one" && <input {...control} autoComplete="off" />}
+      {note}
+    </div>
+  );
+}
+
+function Choices(props: { options: readonly string[]; chosen: string[]; onChange(chosen: string[]): void }) {
+  const { options, chosen, onChange } = props;
+  const toggle = (option: string) => onChange(options.filter((each) => chosen.includes(each) !== (each === option)));
+  return (
+    <div className="flex flex-wrap gap-x-5 gap-y-1">
+      {options.map((option) => (
+        <Label.Root key={option} className="flex cursor-pointer items-center gap-1.5">
+          <Checkbox.Root
+            checked={chosen.includes(option)}
+            onCheckedChange={() => toggle(option)}
+            className="grid size-4 place-items-center rounded border border-muted text-on-accent data-[state=checked]:border-accent data-[state=checked]:bg-accent"
+          >
+            <Checkbox.Indicator>
+              <Check className="size-3" />
+            </Checkbox.Indicator>
+          </Checkbox.Root>
+          {option}
+        </Label.Root>
+      ))}
+    </div>
+  );
+}

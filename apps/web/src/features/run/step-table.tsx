@@ -1,0 +1,33 @@
+import Link from "next/link";
+import type { Run } from "~/data/trpc.tsx";
+import { Card } from "~/ui/card.tsx";
+import { scoreColumn } from "~/ui/score-column.ts";
+import { type Column, Table } from "~/ui/table.tsx";
+
+export function StepTable({ run }: { run: Run }) {
+  const columns: Column<Run["steps"][number]>[] = [
+    {
+      header: "Step",
+      cell: ({ step }) => (
+        <Link href={`/runs/${run.runId}/steps/${step}`} prefetch={false} className="link whitespace-nowrap">
+          Step {step}
+        </Link>
+      ),
+    },
+    { header: "Episodes", isNumeric: true, cell: (step) => step.episodes },
+    scoreColumn("Reward", (step) => step.reward),
+    scoreColumn("Validation", (step) => step.validation),
+    scoreColumn("Quality", (step) => step.quality),
+    scoreColumn("Speed", (step) => step.speed),
+    scoreColumn("Hidden score", (step) => step.post),
+  ];
+  return (
+    <Card title="Steps">
+      {run.steps.length === 0 ? (
+        <p className="text-muted">None yet.</p>
+      ) : (
+        <Table columns={columns} rows={run.steps.toReversed()} keyOf={({ step }) => step} />
+      )}
+    </Card>
+  );
+}

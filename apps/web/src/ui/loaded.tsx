@@ -1,0 +1,21 @@
+import type { ReactNode } from "react";
+import { Button } from "./button.tsx";
+import { Notice } from "./notice.tsx";
+
+interface LoadedProps<Data> {
+  query: { data: Data | undefined; error: { message: string } | null; refetch(): unknown };
+  children(data: Data): ReactNode;
+}
+
+/** Data that has loaded stays on the page if a later refetch fails. */
+export function Loaded<Data>({ query, children }: LoadedProps<Data>) {
+  if (query.data !== undefined) return children(query.data);
+  if (!query.error)
+    return <div role="status" aria-label="Loading" className="h-32 animate-pulse rounded-lg bg-sunken" />;
+  return (
+    <Notice tone="bad">
+      <span className="mr-3">{query.error.message}</span>
+      <Button onClick={() => query.refetch()}>Try again</Button>
+    </Notice>
+  );
+}

@@ -1,0 +1,52 @@
+"use client";
+import { Monitor, Moon, Sun } from "lucide-react";
+import Link from "next/link";
+import { useTheme } from "next-themes";
+import { ToggleGroup } from "radix-ui";
+import { useEffect, useState } from "react";
+
+const THEMES = [
+  { value: "light", label: "Light theme", Icon: Sun },
+  { value: "dark", label: "Dark theme", Icon: Moon },
+  { value: "system", label: "System theme", Icon: Monitor },
+];
+
+export function SiteHeader() {
+  return (
+    <header className="border-b bg-surface">
+      <div className="mx-auto flex h-12 max-w-7xl items-center gap-5 px-4 sm:px-6">
+        <Link href="/" className="font-semibold text-base tracking-tight">
+          Trainwright
+        </Link>
+        <ThemeSwitch />
+      </div>
+    </header>
+  );
+}
+
+function ThemeSwitch() {
+  const { theme, setTheme } = useTheme();
+  // The server cannot know the stored theme, so it is shown only after hydration.
+  const [shown, setShown] = useState("");
+  useEffect(() => setShown(theme ?? ""), [theme]);
+  return (
+    <ToggleGroup.Root
+      type="single"
+      aria-label="Theme"
+      value={shown}
+      onValueChange={(value) => value && setTheme(value)}
+      className="ml-auto flex rounded-md bg-sunken p-0.5"
+    >
+      {THEMES.map(({ value, label, Icon }) => (
+        <ToggleGroup.Item
+          key={value}
+          value={value}
+          aria-label={label}
+          className="cursor-pointer rounded p-1.5 text-muted data-[state=on]:bg-surface data-[state=on]:text-ink"
+        >
+          <Icon className="size-3.5" />
+        </ToggleGroup.Item>
+      ))}
+    </ToggleGroup.Root>
+  );
+}
