@@ -87,7 +87,7 @@ class Sampler:
             input_ids=ids_BT.clamp(min=0),
             attention_mask=filled_BT,
             position_ids=(filled_BT.cumsum(dim=1)[:, -width:] - 1).clamp(min=0),
-            past_key_values=self._cache,
+            cache=self._cache,
             use_cache=True,
             logits_to_keep=1,
         )

@@ -1,0 +1,31 @@
+import pytest
+import torch
+from fastapi.testclient import TestClient
+
+from trainwright_runtime.blobs import BlobCache
+from trainwright_runtime.models import ModelLibrary
+from trainwright_runtime.server import create_app
+from trainwright_runtime.weights import WeightStore
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def library():
+    return ModelLibrary(torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def base(library):
+    return library.get("nano-large")
+
+
+@pytest.fixture
+def weights(library, tmp_path):
+    return WeightStore(library, BlobCache(tmp_path))
+
+
+@pytest.fixture
+def client(weights):
+    with TestClient(create_app(weights, "secret"), headers={"authorization": "Bearer secret"}) as opened:
+        yield opened

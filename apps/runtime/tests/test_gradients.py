@@ -1,0 +1,74 @@
+import pytest
+import torch
+from lookup_job import flat, job_spec, play, trajectory
+
+from trainwright_runtime.gradients import GradientStats, accumulate_gradients, sampled_token_logprobs
+from trainwright_runtime.losses import dppo
+from trainwright_runtime.models import trainable_copy
+from trainwright_runtime.schemas import Trajectory
+
+
+def gradient(base, trajectories, reduction="mean", **options):
+    model = trainable_copy(base, None)
+    stats = accumulate_gradients(model, trajectories, dppo, temperature=1, reduction=reduction, **options)
+    return flat(parameter.grad for parameter in model.parameters()), stats
+
+
+def ratios(base, rollouts, temperature):
+    _, trained = sampled_token_logprobs(base.model, [trajectory(rollout, 1) for rollout in rollouts], temperature)
+    sampled = [logprob for rollout in rollouts for logprob in rollout.row.logprobs if logprob is not None]
+    return (trained - torch.tensor(sampled)).exp()
+
+
+@pytest.fixture(scope="module")
+def uneven(base):
+    """Four trajectories, no two of the same length."""
+    limits = [{"max_tokens": 3}, {"max_tokens": 5}, {"max_turns": 1}, {"max_turns": 6}]
+    rollouts = [play(base, job_spec(seed=seed, **limit))[0] for seed, limit in enumerate(limits)]
+    assert len({len(rollout.row.token_ids) for rollout in rollouts}) == 4
+    return [trajectory(rollout, advantage) for rollout, advantage in zip(rollouts, [1, -0.5, 2, -1], strict=True)]
+
+
+@pytest.mark.parametrize("temperature", [1.0, 0.6, 1.5])
+def test_the_ratio_is_1_on_the_first_update(base, temperature):
+    rollouts = play(base, job_spec({"temperature": temperature}))
+    assert len({len(rollout.messages) for rollout in rollouts}) > 1
+    assert (ratios(base, rollouts, temperature) - 1).abs().max() < 1e-3
+
+
+def test_the_ratio_is_not_1_if_the_trainer_ignores_the_temperature(base):
+    assert (ratios(base, play(base, job_spec({"temperature": 0.6})), 1.0) - 1).abs().max() > 0.05
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+def test_gradients_match_for_1_and_4_micro_batches_of_uneven_length(base, uneven, reduction):
+    passes = []
+    whole, _ = gradient(base, uneven, reduction, check=lambda: passes.append("whole"))
+    split, _ = gradient(base, uneven, reduction, micro_batch_tokens=1, check=lambda: passes.append("split"))
+    assert passes == ["whole"] + ["split"] * 4
+    assert (whole - split).norm() < 1e-4 * whole.norm()
+
+
+def test_a_masked_or_tied_rollout_does_not_change_the_denominator(base, uneven):
+    ids = uneven[0].token_ids
+    masked = Trajectory(token_ids=ids, logprobs=[None] * len(ids), advantage=1)
+    tied = uneven[1].model_copy(update={"advantage": 0})
+    alone, stats_alone = gradient(base, uneven)
+    joined, stats_joined = gradient(base, [masked, *uneven, tied])
+    assert stats_joined == stats_alone
+    assert torch.equal(alone, joined)
+
+
+def test_only_sampled_tokens_count_and_the_mean_is_over_them(base, uneven):
+    sampled = sum(logprob is not None for each in uneven for logprob in each.logprobs)
+    mean, stats = gradient(base, uneven, "mean")
+    total, _ = gradient(base, uneven, "sum")
+    assert stats.tokens == sampled < sum(len(each.token_ids) for each in uneven)
+    assert (mean * sampled - total).norm() < 1e-4 * total.norm()
+
+
+@pytest.mark.parametrize("batch", [[], [Trajectory(token_ids=[5, 6], logprobs=[None, None], advantage=1)]])
+def test_a_batch_with_no_trainable_tokens_is_a_no_op(base, batch):
+    model = trainable_copy(base, None)
+    assert accumulate_gradients(model, batch, dppo, temperature=1, reduction="mean") == GradientStats(tokens=0)
+    assert all(parameter.grad is None for parameter in model.parameters())

@@ -1,0 +1,103 @@
+from itertools import pairwise
+
+import pytest
+import torch
+from lookup_job import flat, job_spec, run_job, two_lookups
+
+from trainwright_runtime.errors import DivergedError
+from trainwright_runtime.losses import JOB_LOSSES
+from trainwright_runtime.models import trainable_parameters
+from trainwright_runtime.optimizers import schedule_factor
+
+
+@pytest.mark.parametrize(
+    ("prime_rl", "train"),
+    [
+        ({}, {}),
+        ({}, {"lora_rank": 8, "learning_rate": 3e-3}),
+        ({"temperature": 0.6}, {}),
+        ({"optimizer": "sgd"}, {"learning_rate": 0.05}),
+        ({"optimizer": "muon"}, {"learning_rate": 3e-3}),
+        ({"optimizer": "muon"}, {"lora_rank": 8, "learning_rate": 1e-2}),
+        ({"algorithm": "max_rl"}, {}),
+        ({"scheduler": "linear"}, {}),
+        ({"scheduler": "cosine"}, {}),
+        ({"loss": "ipo"}, {}),
+    ],
+    ids=str,
+)
+def test_every_setting_learns_and_leaves_the_base_model_alone(base, prime_rl, train):
+    before = flat(base.model.parameters())
+    _, steps = run_job(base, job_spec(prime_rl, steps=10, **train))
+    assert steps[-1]["reward"] > steps[0]["reward"] + 0.3
+    assert torch.equal(before, flat(base.model.parameters()))
+
+
+@pytest.mark.parametrize(
+    "prime_rl",
+    [{"temperature": 0.6}, {"optimizer": "sgd"}, {"optimizer": "muon"}, {"algorithm": "max_rl"}],
+    ids=str,
+)
+def test_a_setting_changes_the_weights(base, prime_rl):
+    default, changed = (run_job(base, job_spec(each, steps=1))[0].model for each in ({}, prime_rl))
+    assert not torch.equal(flat(default.parameters()), flat(changed.parameters()))
+
+
+def test_the_loss_that_a_job_names_is_the_one_used(base, monkeypatch):
+    monkeypatch.setitem(JOB_LOSSES, "ipo", lambda trained, *_: trained * 0 + 7)
+    assert run_job(base, job_spec({"loss": "ipo"}, steps=1))[1][0]["loss"] == pytest.approx(7)
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "shares"),
+    [
+        ("constant", [1] * 8),
+        ("linear", [0.5, 1, 1, 1, 1, 1, 1, 0.5]),
+        ("cosine", [0.5, 1, 0.9505, 0.8117, 0.6113, 0.3887, 0.1883, 0.0495]),
+    ],
+)
+def test_the_scheduler_sets_each_steps_learning_rate(base, scheduler, shares):
+    _, steps = run_job(base, job_spec({"scheduler": scheduler}, steps=8, groups_per_step=1, group_size=2))
+    assert [step["learningRate"] / 1e-3 for step in steps] == pytest.approx(shares, abs=1e-4)
+
+
+@pytest.mark.parametrize("scheduler", ["linear", "cosine"])
+@pytest.mark.parametrize("steps", [1, 2, 3, 12, 100])
+def test_a_schedule_peaks_at_the_full_rate_and_wastes_no_step(scheduler, steps):
+    shares = [schedule_factor(scheduler, step, steps) for step in range(steps)]
+    assert min(shares) > 0
+    assert max(shares) == 1
+    assert all(earlier >= later for earlier, later in pairwise(shares[shares.index(1) :]))
+
+
+def test_tied_groups_are_reported_and_move_no_weight(base):
+    trained, steps = run_job(base, job_spec(), lambda _: 0.7)
+    assert [(step["tiedShare"], step["tokens"], step["loss"]) for step in steps] == [(1, 0, None)] * 2
+    assert torch.equal(flat(trained.model.parameters()), flat(base.model.parameters()))
+
+
+def test_momentum_does_not_carry_into_a_step_with_no_signal(base):
+    scored = iter(range(1000))
+    one_step, _ = run_job(base, job_spec(steps=1))
+    then_tied, _ = run_job(base, job_spec(steps=3), lambda m: two_lookups(m) if next(scored) < 32 else 0.7)
+    assert torch.equal(flat(one_step.model.parameters()), flat(then_tied.model.parameters()))
+
+
+@pytest.mark.parametrize("lora_rank", [0, 4])
+def test_a_job_is_a_function_of_its_seed(base, weights, lora_rank):
+    first, again, other = (weights.save(run_job(base, job_spec(seed=s, lora_rank=lora_rank))[0]) for s in (1, 1, 2))
+    assert first == again != other
+
+
+def test_lora_trains_only_the_adapter_and_survives_a_save(base, weights):
+    trained, _ = run_job(base, job_spec(lora_rank=4, learning_rate=1e-2))
+    ids = torch.tensor([[5, 6, 7]])
+    logits = trained.model(ids).logits
+    assert all("lora_" in name for name in trainable_parameters(trained.model))
+    assert not torch.allclose(logits, base.model(ids).logits)
+    assert torch.equal(logits, weights.load(weights.save(trained)).model(ids).logits)
+
+
+def test_weights_that_overflow_crash_the_job(base):
+    with pytest.raises(DivergedError, match="Lower learning_rate"):
+        run_job(base, job_spec(learning_rate=float("inf")))

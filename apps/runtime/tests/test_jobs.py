@@ -1,0 +1,110 @@
+import pytest
+from lookup_job import Environment, job_spec
+
+from trainwright_runtime import jobs
+
+
+def start(client, job_id="a", **settings):
+    spec = job_spec(groups_per_step=2, **settings).model_dump(by_alias=True)
+    assert client.put(f"/jobs/{job_id}", json=spec).status_code == 200
+
+
+def events(client, after=0):
+    return client.get(f"/jobs/a/events?after={after}&wait=30").json()["events"]
+
+
+def answer(client, event, sandbox_seconds=0):
+    reply = {"results": Environment().call(event["calls"]), "sandboxSeconds": sandbox_seconds}
+    client.put(f"/jobs/a/replies/{event['number']}", json=reply)
+
+
+def follow(client, answer=answer, until=("trained", "crashed", "errored")):
+    """Serves the job as a worker does, from the start of its log. Returns every event but the calls."""
+    seen, after = [], 0
+    while True:
+        for event in events(client, after):
+            after = event["number"]
+            if event["kind"] == "calls":
+                answer(client, event)
+                continue
+            seen.append(event)
+            if event["kind"] in until:
+                return seen
+
+
+def test_a_job_reports_its_steps_then_weights_that_can_be_moved_and_served(client, weights):
+    start(client)
+    *steps, trained = follow(client)
+    assert [step["step"] for step in steps] == [1, 2]
+    assert steps[0]["samples"][0]["messages"][1]["content"].startswith("Who is")
+
+    data = client.get(f"/weights/{trained['weights']}").content
+    weights.blobs.path(trained["weights"]).unlink()
+    assert client.post("/weights", content=data).json() == {"digest": trained["weights"]}
+    body = {"model": f"nano-large@{trained['weights']}", "messages": [{"role": "user", "content": "Hello"}]}
+    assert client.post("/v1/chat/completions", json=body).status_code == 200
+
+
+def test_a_worker_that_rejoins_and_repeats_itself_gets_the_same_weights(client):
+    start(client)
+    undisturbed = follow(client)[-1]["weights"]
+    client.delete("/jobs/a")
+
+    start(client)
+    follow(client, until=["step"])
+    start(client)
+    assert events(client)[0]["kind"] == "step"
+    assert follow(client, lambda *call: (answer(*call), answer(*call)))[-1]["weights"] == undisturbed
+
+
+def test_a_job_pays_for_its_sandbox_time(client):
+    start(client, time_limit_seconds=500)
+    [crash] = follow(client, lambda *call: answer(*call, sandbox_seconds=300))
+    assert (crash["kind"], crash["message"]) == ("crashed", "The job ran past the task's time limit of 500 s.")
+
+
+def test_a_job_does_not_pay_for_waiting_on_the_worker(client, monkeypatch):
+    class Clock:
+        now = 0.0
+
+        def monotonic(self):
+            return self.now
+
+    def answer_an_hour_late(*call):
+        clock.now += 3600
+        answer(*call)
+
+    clock = Clock()
+    monkeypatch.setattr(jobs, "time", clock)
+    start(client)
+    assert follow(client, answer_an_hour_late)[-1]["trainSeconds"] == 0
+
+
+def test_a_fault_of_the_nodes_is_an_error_and_not_a_crash(client, weights, monkeypatch):
+    def fail(_):
+        raise OSError("The disk is full")
+
+    monkeypatch.setattr(weights.blobs, "put", fail)
+    start(client)
+    last = follow(client)[-1]
+    assert (last["kind"], last["message"]) == ("errored", "OSError: The disk is full")
+
+
+def test_a_new_job_evicts_the_old_one(client):
+    start(client, "a")
+    start(client, "b")
+    assert client.get("/jobs/a/events").json()["error"]["code"] == "unknown_job"
+
+
+def test_an_answer_of_the_wrong_length_is_refused_and_can_be_given_again(client):
+    start(client)
+    [event] = events(client)
+    refusal = client.put(f"/jobs/a/replies/{event['number']}", json={"results": [], "sandboxSeconds": 0})
+    assert "needs 2 results" in refusal.json()["error"]["message"]
+    assert follow(client)[-1]["kind"] == "trained"
+
+
+@pytest.mark.parametrize("prime_rl", [{"top_p": 0.9}, {"top_k": 5}, {"temperature": 0}])
+def test_sampling_that_would_bias_the_ratio_is_refused(client, prime_rl):
+    spec = job_spec().model_dump(by_alias=True) | {"primeRl": prime_rl}
+    assert next(iter(prime_rl)) in client.put("/jobs/a", json=spec).json()["error"]["message"]

@@ -1,0 +1,103 @@
+import pytest
+import torch
+from lookup_job import SYSTEM_PROMPT, TOOLS, flat
+
+from trainwright_runtime.gradients import sampled_token_logprobs
+from trainwright_runtime.models import Base
+from trainwright_runtime.schemas import Trajectory
+from trainwright_runtime.weights import Trained
+
+LORA = {"rank": 4, "alpha": 32, "targetModules": ["lm_head", "q_proj"]}
+OPENING = [{"role": "system", "content": SYSTEM_PROMPT}, {"role": "user", "content": "Who is Ana's boss's friend?"}]
+TOOL_RESULT = [{"role": "tool", "tool_call_id": "call", "content": "Ben"}]
+
+
+def create(client, lora=LORA):
+    return client.post("/policy/checkpoints", json={"baseModel": "nano-agent", "lora": lora, "seed": 1}).json()
+
+
+@pytest.fixture
+def checkpoint(client):
+    return create(client)["checkpoint"]
+
+
+def sample(client, checkpoint, prior, messages, temperature=1.0, **extra):
+    body = {"checkpoint": checkpoint, "priorTokenIds": prior, "newMessages": messages, "tools": TOOLS, "seed": 0}
+    limits = {"temperature": temperature, "maxTokens": 16, "maxContextTokens": 768}
+    return client.post("/policy/sample", json=body | limits | extra).json()
+
+
+def play_episode(client, checkpoint, temperature=1.0, advantage=1.0):
+    ids, logprobs = [], []
+    for messages in (OPENING, TOOL_RESULT, TOOL_RESULT):
+        tokens = sample(client, checkpoint, ids, messages, temperature)["tokens"]
+        ids += tokens["givenIds"] + tokens["sampledIds"]
+        logprobs += [None] * len(tokens["givenIds"]) + tokens["logprobs"]
+    return {"tokenIds": ids, "logprobs": logprobs, "advantage": advantage}
+
+
+def update(client, checkpoint, episodes, **settings):
+    body = {"checkpoint": checkpoint, "trajectories": episodes, "loss": "ppo", "learningRate": 1e-4, "temperature": 1}
+    return client.post("/policy/update", json=body | settings).json()
+
+
+def log_ratios(weights, checkpoint, episode, temperature=1.0):
+    _, trained = sampled_token_logprobs(weights.load(checkpoint).model, [Trajectory(**episode)], temperature)
+    return trained - torch.tensor([logprob for logprob in episode["logprobs"] if logprob is not None])
+
+
+@pytest.mark.parametrize("temperature", [1.0, 0.6])
+def test_the_ratio_is_1_on_a_checkpoints_first_update(client, weights, checkpoint, temperature):
+    # Trained once, so that the adapter is no longer all zeros.
+    trained = update(client, checkpoint, [play_episode(client, checkpoint)], learningRate=1e-2)["checkpoint"]
+    episode = play_episode(client, trained, temperature)
+    assert log_ratios(weights, trained, episode, temperature).abs().max() < 1e-3
+    assert update(client, trained, [episode], temperature=temperature)["metrics"]["kl"] < 1e-6
+    assert update(client, checkpoint, [episode], temperature=temperature)["metrics"]["kl"] > 1e-4
+
+
+@pytest.mark.parametrize("loss", ["importance_sampling", "ppo"])
+@pytest.mark.parametrize("advantage", [1.0, -1.0])
+def test_an_episode_becomes_likelier_or_not_as_its_advantage_says(client, weights, checkpoint, loss, advantage):
+    episode = play_episode(client, checkpoint, advantage=advantage)
+    updated = update(client, checkpoint, [episode], loss=loss)["checkpoint"]
+    assert log_ratios(weights, updated, episode).sum() * advantage > 1e-2
+
+
+def test_a_repeated_update_gives_the_same_checkpoint(client, checkpoint):
+    episodes = [play_episode(client, checkpoint)]
+    assert update(client, checkpoint, episodes) == update(client, checkpoint, episodes)
+
+
+def test_a_checkpoint_carries_the_optimizers_state(client, weights, checkpoint):
+    first = update(client, checkpoint, [play_episode(client, checkpoint)])["checkpoint"]
+    stripped = weights.save(weights.load(first))
+    episodes = [play_episode(client, first, advantage=-1)]
+    warm, cold = (weights.load(update(client, each, episodes)["checkpoint"]).model for each in (first, stripped))
+    assert not torch.equal(flat(warm.parameters()), flat(cold.parameters()))
+
+
+def test_a_batch_with_no_signal_gives_back_the_same_checkpoint(client, checkpoint):
+    first = update(client, checkpoint, [play_episode(client, checkpoint)])["checkpoint"]
+    assert update(client, first, [play_episode(client, first, advantage=0)])["checkpoint"] == first
+
+
+@pytest.mark.parametrize("key", ["topP", "topK"])
+def test_sampling_that_would_bias_the_ratio_is_refused(client, checkpoint, key):
+    assert key in sample(client, checkpoint, [], OPENING, **{key: 1})["error"]["message"]
+
+
+def test_logprobs_that_do_not_line_up_with_the_ids_are_refused(client, checkpoint):
+    episode = {"tokenIds": [1, 2, 3], "logprobs": [None, -1.0], "advantage": 1}
+    assert "differ in length" in update(client, checkpoint, [episode])["error"]["message"]
+
+
+def test_an_adapter_that_does_not_fit_is_refused(client):
+    assert create(client, LORA | {"targetModules": ["nowhere"]})["error"]["code"] == "bad_lora"
+
+
+def test_weights_for_another_revision_of_the_model_are_refused(client, weights, checkpoint):
+    loaded = weights.load(checkpoint)
+    older = Base(loaded.base.name, "older", loaded.base.model, loaded.base.chat)
+    digest = weights.save(Trained(older, loaded.lora, loaded.model))
+    assert sample(client, digest, [], OPENING)["error"]["code"] == "revision_mismatch"

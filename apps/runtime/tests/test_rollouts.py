@@ -1,0 +1,89 @@
+import copy
+import random
+
+import pytest
+from lookup_job import SYSTEM_PROMPT, TOOLS, job_spec, play
+
+from trainwright_runtime.chat import ChatFormat
+from trainwright_runtime.errors import JobCrashError
+from trainwright_runtime.sampler import Row, Sampler
+
+
+def test_trained_ids_are_the_sampled_ids_and_each_turn_extends_the_last(base, monkeypatch):
+    turns = {}
+    sample = Sampler.turn
+
+    def recorded(sampler, rows):
+        contexts = [list(row.token_ids) for row in rows]
+        replies = sample(sampler, rows)
+        for row, context, reply in zip(rows, contexts, replies, strict=True):
+            turns.setdefault(row, []).append((context, list(reply)))
+        return replies
+
+    monkeypatch.setattr(Sampler, "turn", recorded)
+    rollouts = play(base, job_spec({"temperature": 2.0}, groups_per_step=8))
+
+    for row in (rollout.row for rollout in rollouts):
+        for context, reply in turns[row]:
+            assert row.token_ids[: len(context) + len(reply)] == context + reply
+        trained = [token for token, logprob in zip(row.token_ids, row.logprobs, strict=True) if logprob is not None]
+        assert trained == [token for _, reply in turns[row] for token in reply]
+
+    # Otherwise a trainer that tokenised the text again would pass too.
+    tokenizer = base.chat.tokenizer
+    long = [rollout.row.token_ids for rollout in rollouts if len(turns[rollout.row]) > 1]
+    assert any(tokenizer.encode(tokenizer.decode(ids), add_special_tokens=False) != ids for ids in long)
+
+
+def test_a_conversation_reads_as_its_template_would_render_it(base):
+    rollout = max(play(base, job_spec({"temperature": 0.5})), key=lambda each: len(each.messages))
+    tokenizer = base.chat.tokenizer
+    assert len(rollout.messages) > 4
+    assert tokenizer.decode(rollout.row.token_ids) == tokenizer.apply_chat_template(
+        rollout.messages, tools=TOOLS, tokenize=False
+    )
+
+
+def test_a_template_that_rewrites_earlier_turns_adds_only_the_new_messages(base):
+    tokenizer = copy.deepcopy(base.chat.tokenizer)
+    # As Qwen3's does: the last reply is rendered with a thinking block, which it loses once a message follows.
+    tokenizer.chat_template = (
+        "{% for m in messages %}<|{{ m.role }}|>"
+        "{% if m.role == 'assistant' and loop.last %}<think></think>{% endif %}"
+        "{{ m.content }}<|end|>;{% endfor %}<|assistant|>"
+    )
+    chat = ChatFormat(tokenizer, base.chat.stop_ids)
+    new = [{"role": "user", "content": "Again"}]
+    after_stop = chat.continuation_ids(tokenizer.eos_token_id, new)
+    after_cut = chat.continuation_ids(tokenizer.encode("Ana")[0], new)
+    assert tokenizer.decode(after_stop) == ";<|user|>Again<|end|>;<|assistant|>"
+    assert after_cut == [tokenizer.eos_token_id, *after_stop]
+
+
+def test_a_rows_tokens_do_not_depend_on_who_shares_its_batch(base):
+    def rows():
+        for seed, question in enumerate(["Who is Ana's boss?", "Who is Ben's friend's doctor's coach?", "Hello"]):
+            row = Row(random.Random(seed), 1.5, 24, 256)
+            messages = [{"role": "system", "content": SYSTEM_PROMPT}, {"role": "user", "content": question}]
+            row.give(base.chat.prompt_ids(messages, TOOLS))
+            yield row
+
+    alone = [Sampler(base.model, base.chat.stop_ids).turn([row])[0] for row in rows()]
+    assert Sampler(base.model, base.chat.stop_ids).turn(list(rows())) == alone
+
+
+@pytest.mark.parametrize("limit", [{"max_turns": 1}, {"max_tokens": 2}])
+def test_a_rollout_that_meets_a_limit_is_marked_as_truncated(base, limit):
+    rollouts = play(base, job_spec({"temperature": 0.1}, **limit))
+    assert {(rollout.truncated, len(rollout.messages)) for rollout in rollouts} == {(True, 3)}
+
+
+def test_no_rollout_outgrows_the_context(base):
+    limit = min(len(rollout.row.token_ids) for rollout in play(base, job_spec())) - 1
+    rollouts = play(base, job_spec(max_context_tokens=limit))
+    assert all(rollout.truncated and len(rollout.row.token_ids) <= limit for rollout in rollouts)
+
+
+def test_a_prompt_that_fills_the_context_crashes_the_job(base):
+    with pytest.raises(JobCrashError, match=r"The prompt of example 0 is \d+ tokens; the limit is 4"):
+        play(base, job_spec(max_context_tokens=4))

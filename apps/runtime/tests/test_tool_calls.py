@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from trainwright_runtime.tool_calls import parse_reply
+
+
+def call(name, **arguments):
+    return f"<tool_call>\n{json.dumps({'name': name, 'arguments': arguments})}\n</tool_call>"
+
+
+def functions(text):
+    return [each["function"] for each in parse_reply(text).get("tool_calls", [])]
+
+
+def test_plain_text_has_no_calls():
+    assert parse_reply(" Ana\n") == {"role": "assistant", "content": "Ana"}
+
+
+def test_several_calls_keep_their_order_and_the_text_around_them():
+    message = parse_reply(f"First {call('a')}then{call('b', x=1)}", turn=3)
+    assert message["content"] == "First then"
+    assert [(each["id"], each["function"]["name"]) for each in message["tool_calls"]] == [
+        ("call_3_0", "a"),
+        ("call_3_1", "b"),
+    ]
+
+
+def test_a_call_drafted_while_thinking_is_not_made():
+    text = f"<think>Perhaps {call('submit_job')}</think>{call('submit_job')}"
+    assert functions(text) == [{"name": "submit_job", "arguments": "{}"}]
+    assert "submit_job" in parse_reply(text)["reasoning_content"]
+    assert functions(f"<think>Cut off after {call('submit_job')}") == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['{"a": 1}', "42", "    indented\n\tcode\n", "</tool_call>", "<think>x</think>", "\0 \\u0000 你好 \ud835"],
+)
+def test_an_argument_arrives_exactly_as_written(content):
+    [function] = functions(call("write_file", content=content))
+    assert json.loads(function["arguments"]) == {"content": content}
+
+
+@pytest.mark.parametrize(
+    ("raw", "name"),
+    [
+        ('{"name": "lookup", "arguments": {"person": "An', "lookup"),
+        ('{"name": "lookup", "arguments": {}} and more', "lookup"),
+        ('{"arguments": {}}', ""),
+        ('{"name": 7}', ""),
+        ("lookup(Ana)", ""),
+        pytest.param("[" * 100_000, "", id="deeply nested"),
+    ],
+)
+@pytest.mark.parametrize("closing", ["</tool_call>", ""])
+def test_a_malformed_call_is_kept_with_its_raw_text(raw, name, closing):
+    assert functions(f"<tool_call>{raw}{closing}") == [{"name": name, "arguments": raw}]
+
+
+def test_double_encoded_arguments_stay_a_string_for_the_caller_to_refuse():
+    [function] = functions('<tool_call>{"name": "lookup", "arguments": "{\\"person\\": \\"Ana\\"}"}</tool_call>')
+    assert json.loads(function["arguments"]) == '{"person": "Ana"}'
