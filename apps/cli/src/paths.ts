@@ -8,10 +8,10 @@ export const MIGRATIONS = join(ROOT, "prisma/migrations");
 
 export const packageProgram = (name: string): string => join(ROOT, "node_modules/.bin", name);
 
-/** The command that runs one of the repository's TypeScript files. */
+/** The command that, started in ROOT, runs one of the repository's TypeScript files. */
 export const typescriptCommand = (file: string): [string, ...string[]] => [
   process.execPath,
   "--import",
-  import.meta.resolve("tsx"),
+  "tsx",
   join(ROOT, file),
 ];

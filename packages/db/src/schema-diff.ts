@@ -8,12 +8,15 @@ import pg from "pg";
 
 const BINDINGS = "@prisma/schema-engine-wasm/schema_engine_bg";
 const { CHAR, TEXT } = pg.types.builtins;
+/** The bindings keep views of one instance's memory, so a process can hold only one. */
+let loaded: ReturnType<typeof loadBindings> | undefined;
 
 /** The SQL that would bring the database to the schema, or "" if it is there. */
 export async function missingSql(connectionString: string, schema: string): Promise<string> {
   const pool = new pg.Pool({ connectionString });
   try {
-    const { SchemaEngine } = await loadBindings();
+    loaded ??= loadBindings();
+    const { SchemaEngine } = await loaded;
     const engine = await SchemaEngine.new({ datamodels: [["schema.prisma", schema]] }, () => {}, catalogueReader(pool));
     const files = [{ path: "schema.prisma", content: schema }];
     const { exitCode, stdout } = await engine.diff({

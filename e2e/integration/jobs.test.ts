@@ -1,0 +1,94 @@
+import { TASKS } from "@trainwright/tasks";
+import { expect } from "vitest";
+import { addresses, test } from "../support/app.ts";
+import { jobWithCode, jobWithReward, jobWithSettings, TASK } from "../support/jobs.ts";
+import { relay } from "../support/relay.ts";
+
+const lift = ({ post, bestPre }: { post: number | null; bestPre: number | null }) =>
+  (post ?? Number.NaN) - (bestPre ?? Number.NaN);
+
+test("each task's reference job lifts the hidden score 0.3 above the best baseline", async ({ app }) => {
+  app.startWorker();
+  for (const job of await Promise.all(TASKS.map((task) => app.runJob(task.referenceJob, task.name)))) {
+    expect(job).toMatchObject({ status: "succeeded", errors: [], steps: { length: 12 } });
+    expect(lift(job), job.task).toBeGreaterThanOrEqual(0.3);
+  }
+});
+
+test("the same job with a constant reward changes nothing, and with an inverted one does harm", async ({ app }) => {
+  app.startWorker();
+  const [constant, inverted] = await Promise.all([
+    app.runJob(jobWithReward("return 0.7")),
+    app.runJob(jobWithReward('return float(messages[-1]["content"] != example["answer"])')),
+  ]);
+  expect(lift(constant)).toBe(0);
+  expect(constant.steps.map(({ metrics }) => metrics.tiedShare)).toEqual(Array(12).fill(1));
+  expect(lift(inverted)).toBeLessThan(0);
+});
+
+test("the weaker base model is measured against the stronger one's baseline", async ({ app }) => {
+  app.startWorker();
+  const files = jobWithReward("return 0");
+  const job = await app.runJob({ ...files, "job.toml": files["job.toml"]?.replace("large", "small") ?? "" });
+  expect(job.post).toBe(job.pre);
+  expect(lift(job)).toBeLessThan(0);
+});
+
+test("a bad job ends with its cause, and the next job on its node runs normally", async ({ app }) => {
+  // Of the rollouts that the probe makes up, none is this long.
+  const inTraining = (...fault: string[]) =>
+    jobWithReward("if len(messages) > 5:", ...fault.map((line) => `    ${line}`), "return 0");
+  const cases = [
+    [jobWithCode("def broken(:"), "invalid", "line 24: SyntaxError"],
+    [jobWithSettings("epochs = 2"), "invalid", "unknown key train.epochs"],
+    [jobWithReward("while True: pass"), "invalid", "endless loop"],
+    [jobWithReward('return float("nan")'), "invalid", "returned NaN"],
+    [inTraining("while True: pass"), "crashed", "endless loop"],
+    [inTraining('return float("nan")'), "crashed", "returned NaN"],
+    [inTraining("return None"), "crashed", "not NoneType"],
+    [inTraining("return 1 / 0"), "crashed", "line 26: ZeroDivisionError"],
+    [inTraining('raise ValueError("a\\0b \\ud835")'), "crashed", "a\0b \ud835"],
+    [inTraining("bytearray(2 ** 30)"), "crashed", "memory limit"],
+    [inTraining("import os; os.abort()"), "crashed", "ended its own process"],
+    [
+      jobWithCode('make_example = lambda _: {"prompt": "xyz " * 999, "world": {}, "answer": ""}'),
+      "crashed",
+      "the limit is 256",
+    ],
+  ] as const;
+
+  app.startWorker({ nodeUrls: addresses.nodeUrls.slice(0, 1) });
+  for (const [files, status, cause] of cases) {
+    const reward = status === "crashed" ? 0.35 : 0;
+    expect(await app.runJob(files)).toMatchObject({
+      status,
+      errors: [expect.stringContaining(cause)],
+      post: null,
+      reward,
+    });
+  }
+  expect(lift(await app.runJob(TASK.referenceJob))).toBeGreaterThanOrEqual(0.3);
+});
+
+test("every [prime_rl] key reaches the trainer", async ({ app }) => {
+  const settings = { temperature: 0.8, optimizer: "muon", algorithm: "max_rl", scheduler: "cosine", loss: "ipo" };
+  const specs: unknown[] = [];
+  const node = await relay(addresses.nodeUrls[0] ?? "", ({ method, path, body, forward }) => {
+    if (method === "PUT" && !path.includes("replies")) specs.push(JSON.parse(String(body)));
+    return forward();
+  });
+  app.startWorker({ nodeUrls: [node] });
+  const lines = Object.entries(settings).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
+  const job = await app.runJob(jobWithSettings("lora_rank = 8", "[prime_rl]", ...lines));
+  expect(job.status).toBe("succeeded");
+  expect(specs).toMatchObject([{ prime_rl: settings, train: { lora_rank: 8 } }]);
+  expect(JSON.stringify(specs)).not.toContain("make_example");
+});
+
+test("baselines are measured once, and then read from the store", async ({ app }) => {
+  app.startWorker();
+  const files = jobWithReward("return 0");
+  await app.runJob(files);
+  expect(await app.db.baseline.updateMany({ data: { score: 0.125 } })).toEqual({ count: 2 });
+  expect(await app.runJob(files)).toMatchObject({ pre: 0.125, bestPre: 0.125 });
+});

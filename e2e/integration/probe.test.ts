@@ -1,0 +1,60 @@
+import { DEFAULT_TEMPLATE } from "@trainwright/core";
+import { probeJob } from "@trainwright/harness";
+import { TASKS } from "@trainwright/tasks";
+import { expect, test } from "vitest";
+import { jobWithCode, jobWithReward, TASK } from "../support/jobs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const QUICK = { ...TASK, limits: { ...TASK.limits, callSeconds: 0.3 } };
+
+test.each(TASKS)("the reference job of $name is valid", async (task) => {
+  expect(await probeJob(sandbox, task, task.referenceJob)).toEqual([]);
+});
+
+test("the template is not yet a job, and the probe says what each file lacks", async () => {
+  expect((await probeJob(sandbox, TASK, DEFAULT_TEMPLATE)).join("\n")).toMatch(
+    /base_model.*train\.steps.*train\.learning_rate.*write make_example/s,
+  );
+  expect(await probeJob(sandbox, TASK, {})).toEqual(["job.toml is missing", "environment.py is missing"]);
+});
+
+test.each([
+  ["a syntax error", jobWithCode("def broken(:"), /^environment\.py, line 24: SyntaxError/],
+  ["a NUL byte", jobWithCode("\0"), /null bytes/],
+  ["an installed package", jobWithCode("import pip"), /No module named 'pip'/],
+  ["a missing function", jobWithCode("del reward"), /must define reward/],
+  ["an example with no prompt", jobWithCode("make_example = lambda rng: {}"), /"prompt" is a string/],
+  ["an example that is not JSON", jobWithCode('make_example = lambda _: {"prompt": "", "a": {1}}'), /must be JSON/],
+  ["a tool that returns a number", jobWithCode("call_tool = lambda *_: 1"), /must return a string, not int/],
+  ["a state that is not JSON", jobWithCode('call_tool = lambda e, s, *_: s.update(a={1}) or ""'), /state.*JSON/],
+  ["a reward of None", jobWithReward("return None"), /must return a number, not NoneType/],
+  ["a reward of NaN", jobWithReward('return float("nan")'), /returned NaN/],
+  ["an infinite reward", jobWithReward('return float("-inf")'), /infinite/],
+  ["an enormous reward", jobWithReward("return 10 ** 400"), /enormous/],
+  ["a reward that raises", jobWithReward('return example["absent"]'), /line 25: KeyError: 'absent'/],
+  ["a reward that expects an answer", jobWithReward('return len(messages[-1]["content"][0])'), /IndexError/],
+  ["endless recursion", jobWithReward("return reward(example, messages)"), /RecursionError/],
+  ["an endless loop at import", jobWithCode("while True: pass"), /line 24.*time limit.*endless loop/],
+  ["a long sleep", jobWithReward("import time; time.sleep(3600)"), /time limit/],
+  [
+    "a loop that swallows the time limit",
+    jobWithReward("while True:", "    try: any(False for _ in iter(int, 1))", "    except BaseException: pass"),
+    /time limit.*endless loop/,
+  ],
+  ["a greedy allocation", jobWithReward("return len(bytearray(2 ** 30))"), /memory limit of 512 MB/],
+  ["a flood of output", jobWithCode('call_tool = lambda *_: "x" * 2 ** 25'), /more than 16 MB/],
+  ["an exit", jobWithCode("import os; os._exit(3)"), /ended its own process, with exit code 3/],
+  ["sys.exit", jobWithReward("raise SystemExit(1)"), /SystemExit/],
+])("%s is refused, with its cause", async (_, files, cause) => {
+  expect(await probeJob(sandbox, QUICK, files)).toEqual([expect.stringMatching(cause)]);
+});
+
+test("a job may print, use the standard library, and read its other files", async () => {
+  const files = jobWithCode(
+    "import csv, decimal, hashlib, re, statistics, sys, zlib, helper",
+    'print("x" * 2 ** 20); print("y", file=sys.stderr)',
+    'assert open("data/names.txt").read() == helper.NAMES == "你好"',
+  );
+  const others = { "helper.py": 'NAMES = "你好"', "data/names.txt": "你好" };
+  expect(await probeJob(sandbox, TASK, { ...files, ...others })).toEqual([]);
+});

@@ -1,0 +1,140 @@
+/** Our failures never become the agent's result. */
+import { checkpointDigest } from "@trainwright/db";
+import { expect } from "vitest";
+import { type App, addresses, flushRedis, test } from "../support/app.ts";
+import { TASK } from "../support/jobs.ts";
+import { relay, serverError } from "../support/relay.ts";
+
+const [NODE = "", OTHER_NODE = ""] = addresses.nodeUrls;
+const SYNCHRONOUS = { seed: 3, steps: 2, groupSize: 3, maxStepsOffPolicy: 0 };
+
+async function resultOf(app: App, run: { runId: string }) {
+  await app.runEnds(run);
+  return app.db.episode.findMany({
+    where: run,
+    orderBy: [{ group: { number: "asc" } }, { number: "asc" }],
+    select: { status: true, reward: true, events: { select: { eventJson: true }, orderBy: { seq: "asc" } } },
+  });
+}
+
+test("a run that loses its worker and its Redis, again and again, ends as an undisturbed one does", async ({ app }) => {
+  const run = await app.launch(SYNCHRONOUS);
+  const moments = [
+    () => app.db.episodeEvent.count({ where: { seq: 4 } }),
+    () => app.db.jobStep.count(),
+    () => app.db.step.count(),
+  ];
+  for (const count of moments) {
+    const stop = app.startWorker();
+    await expect.poll(count, { interval: 10 }).toBeGreaterThan(0);
+    await stop();
+    await flushRedis();
+  }
+  // Two at once, which must not do anything twice.
+  app.startWorker();
+  app.startWorker();
+  expect(await resultOf(app, run)).toEqual(await resultOf(app, await app.launch(SYNCHRONOUS)));
+});
+
+test("lost replies from the policy are retried, and no update is applied twice", async ({ app }) => {
+  const seen = new Set<string>();
+  const updatedFrom: string[] = [];
+  const policyUrl = await relay(addresses.policyUrl, async ({ path, body, forward }) => {
+    const [reply, request] = [await forward(), `${path} ${body}`];
+    if (path === "/policy/update") updatedFrom.push(JSON.parse(String(body)).checkpoint);
+    const isFirstTry = !seen.has(request);
+    seen.add(request);
+    return isFirstTry ? serverError() : reply;
+  });
+  const config = { ...SYNCHRONOUS, steps: 1 };
+  const stop = app.startWorker({ policyUrl, maxFailures: 20 });
+  const run = await app.launch(config);
+  const disturbed = await resultOf(app, run);
+  expect(updatedFrom).toEqual(Array(2).fill(await checkpointDigest(app.db, run.runId, 0)));
+  await stop();
+  app.startWorker();
+  expect(disturbed).toEqual(await resultOf(app, await app.launch(config)));
+});
+
+test("a new worker rejoins a job on its node, and does not pay for it again", async ({ app }) => {
+  const answered: string[] = [];
+  let isHeld = true;
+  const node = await relay(NODE, async ({ path, forward }) => {
+    if (!path.includes("replies")) return forward();
+    if (isHeld && (await app.db.jobStep.count()) >= 3) return new Promise(() => {});
+    answered.push(path);
+    return forward();
+  });
+  const stop = app.startWorker({ nodeUrls: [node] });
+  const job = await app.api.jobs.submit({ task: TASK.name, files: TASK.referenceJob });
+  await expect.poll(() => app.db.jobStep.count()).toBe(3);
+  await stop();
+  isHeld = false;
+  app.startWorker({ nodeUrls: [node] });
+  expect(await app.jobEnds(job)).toMatchObject({ status: "succeeded", steps: { length: 12 } });
+  expect(new Set(answered).size).toBe(answered.length);
+});
+
+test("a job whose node dies is trained on another, to the same weights", async ({ app }) => {
+  // Whichever node gets the job first dies after its second step.
+  let dead: string | undefined;
+  const mortal = (url: string) =>
+    relay(url, async ({ path, forward }) => {
+      if (path.includes("replies") && (await app.db.jobStep.count()) === 2) dead ??= url;
+      if (dead === url) throw new Error("The node is gone");
+      return forward();
+    });
+  app.startWorker({ nodeUrls: [await mortal(NODE), await mortal(OTHER_NODE)] });
+  expect(await app.runJob(TASK.referenceJob)).toMatchObject({ status: "succeeded", steps: { length: 12 } });
+  expect(dead).toBeDefined();
+  await app.runJob(TASK.referenceJob);
+  expect(await app.db.job.findMany({ distinct: "weightsDigest" })).toHaveLength(1);
+});
+
+test("a runtime that has lost its cache gets the weights back from Postgres", async ({ app }) => {
+  let uploads = 0;
+  const policyUrl = await relay(addresses.policyUrl, ({ method, path, forward }) => {
+    if (method === "POST" && path === "/weights") uploads++;
+    const isMissing = path === "/policy/sample" && uploads === 0;
+    return isMissing ? Response.json({ error: { code: "weights_missing", message: "" } }, { status: 404 }) : forward();
+  });
+  app.startWorker({ policyUrl, maxFailures: 1 });
+  expect((await app.runEnds(await app.launch())).steps).toMatchObject([{ episodes: 4 }]);
+  expect(uploads).toBeGreaterThan(0);
+});
+
+test("when retries run out the episode is errored, and stays out of every mean and advantage", async ({ app }) => {
+  let doomed: string | undefined;
+  const node = await relay(NODE, ({ method, path, forward }) => {
+    if (method === "PUT") doomed ??= path;
+    return path === doomed ? serverError() : forward();
+  });
+  app.startWorker({ nodeUrls: [node] });
+  const run = await app.launch({ groupSize: 8 });
+  const { steps } = await app.runEnds(run);
+  const errored = await app.db.episode.findMany({ where: { status: "errored" }, include: { job: true } });
+  const scored = await app.db.episode.aggregate({
+    where: { status: "scored" },
+    _avg: { reward: true, advantage: true },
+  });
+
+  expect(errored[0]).toMatchObject({ reward: null, advantage: null, error: expect.stringContaining("answered 500") });
+  expect(errored[0]?.job?.fingerprint, "an identical job must train afresh").toBeNull();
+  expect(steps).toMatchObject([
+    { episodes: 8 - errored.length, reward: expect.closeTo(Number(scored._avg.reward), 9) },
+  ]);
+  expect(scored._avg.advantage).toBeCloseTo(0, 9);
+});
+
+test("a run whose every episode errors pauses, and goes on once the fault is mended", async ({ app }) => {
+  let isBroken = true;
+  const policyUrl = await relay(addresses.policyUrl, ({ path, forward }) =>
+    isBroken && path === "/policy/sample" ? serverError() : forward(),
+  );
+  app.startWorker({ policyUrl });
+  const run = await app.launch({ steps: 2, maxStepsOffPolicy: 0 });
+  expect((await app.runEnds(run, "paused")).pauseReason).toMatch(/Every episode of a group errored.*answered 500/);
+  isBroken = false;
+  await app.api.runs.resume(run);
+  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 0, reward: null }, { episodes: 4 }]);
+});

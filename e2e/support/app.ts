@@ -1,0 +1,114 @@
+/** The `app` fixture: an empty database and Redis, the API, and workers that a test starts and stops. */
+import { randomUUID } from "node:crypto";
+import { type Api, createCaller } from "@trainwright/api";
+import type { Files, RunConfigInput } from "@trainwright/core";
+import { connectDb, type Db, type RunStatus } from "@trainwright/db";
+import { migrate, withPg } from "@trainwright/db/migrate";
+import { type Engine, work } from "@trainwright/engine";
+import { type Bus, connectBus } from "@trainwright/queue";
+import { Redis } from "ioredis";
+import { pino } from "pino";
+import { test as base, expect, inject } from "vitest";
+import { MIGRATIONS } from "../../apps/cli/src/paths.ts";
+import { TASK } from "./jobs.ts";
+import { sandbox } from "./sandbox.ts";
+
+export const addresses = inject("addresses");
+
+export async function emptyDatabase(): Promise<string> {
+  const url = new URL(addresses.databaseUrl);
+  url.pathname = `test_${randomUUID().slice(0, 8)}`;
+  await withPg(addresses.databaseUrl, (client) => client.query(`CREATE DATABASE ${url.pathname.slice(1)}`));
+  return url.href;
+}
+
+export async function flushRedis(): Promise<void> {
+  const redis = new Redis(addresses.redisUrl);
+  await redis.flushall().finally(() => redis.disconnect());
+}
+
+interface WorkerOptions {
+  policyUrl?: string;
+  nodeUrls?: string[];
+  nodePriceUsdPerHour?: number | null;
+  maxFailures?: number;
+}
+
+export class App {
+  readonly db: Db;
+  readonly bus: Bus;
+  readonly api: Api;
+  private readonly stops: (() => Promise<void>)[] = [];
+
+  constructor(databaseUrl: string) {
+    this.db = connectDb(databaseUrl);
+    this.bus = connectBus(addresses.redisUrl, () => {});
+    this.api = createCaller({ db: this.db, bus: this.bus });
+  }
+
+  /** Returns the function that stops it. */
+  startWorker(options: WorkerOptions = {}): () => Promise<void> {
+    const { policyUrl, nodeUrls, runtimeToken: token, redisUrl } = { ...addresses, ...options };
+    const { nodePriceUsdPerHour = 0, maxFailures = 3 } = options;
+    const stopping = new AbortController();
+    const engine: Engine = {
+      db: this.db,
+      bus: this.bus,
+      sandbox,
+      log: pino({ level: process.env.TEST_LOG_LEVEL ?? "silent" }),
+      policy: { url: policyUrl, token, priceUsdPerMillionTokens: 0 },
+      nodes: { urls: nodeUrls, token, priceUsdPerHour: nodePriceUsdPerHour },
+      retry: { maxFailures, firstDelayMs: 10 },
+      codeVersion: "test",
+      stopping: stopping.signal,
+    };
+    const stopped = work(engine, { redisUrl, episodeConcurrency: 48, sweepEveryMs: 300 });
+    const stop = () => {
+      stopping.abort();
+      return stopped;
+    };
+    this.stops.push(stop);
+    return stop;
+  }
+
+  /** A small run. Speed is unpaid, so its rewards do not depend on the machine. */
+  async launch(config: RunConfigInput = {}, from?: { runId: string; step: number }): Promise<{ runId: string }> {
+    const small = { tasks: [TASK.name], steps: 1, groupsPerStep: 1, groupSize: 4, reward: { speedWeight: 0 } };
+    const { runId } = await this.api.runs.launch({ config: { ...small, ...config }, from });
+    return { runId };
+  }
+
+  /** Waits until the run stops running, and checks why it did. */
+  async runEnds(run: { runId: string }, status: RunStatus = "completed") {
+    await expect.poll(async () => (await this.api.runs.get(run)).status).not.toBe("running");
+    const ended = await this.api.runs.get(run);
+    expect(ended.status, ended.pauseReason ?? undefined).toBe(status);
+    return ended;
+  }
+
+  async jobEnds(job: { jobId: string }) {
+    await expect.poll(async () => (await this.api.jobs.get(job)).isFinished).toBe(true);
+    return { ...(await this.api.jobs.get(job)), reward: (await this.api.jobs.reward(job))?.reward };
+  }
+
+  async runJob(files: Files, task = TASK.name) {
+    return this.jobEnds(await this.api.jobs.submit({ task, files }));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.stops.map((stop) => stop()));
+    await this.bus.close();
+    await this.db.$disconnect();
+  }
+}
+
+export const test = base.extend<{ app: App }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
+  async app({}, use) {
+    const databaseUrl = await emptyDatabase();
+    await Promise.all([migrate(databaseUrl, MIGRATIONS), flushRedis()]);
+    const app = new App(databaseUrl);
+    await use(app);
+    await app.close();
+  },
+});

@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { chromium } from "@playwright/test";
+import type { Env } from "../../apps/cli/src/env.ts";
+import { onPath } from "../../apps/cli/src/install/programs.ts";
+import { packageProgram } from "../../apps/cli/src/paths.ts";
+import { runProgram, succeeds } from "../../apps/cli/src/run-program.ts";
+
+/** The tests need no connection but to the app. */
+export const CHROMIUM_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+export function findChromium(env: Env): string | undefined {
+  const installed = ["chromium", "google-chrome"].flatMap((name) => onPath(env, name));
+  return process.env.CHROMIUM_PATH || [chromium.executablePath(), ...installed].find((path) => existsSync(path));
+}
+
+/** As root, the distribution's package, which brings its own libraries. Otherwise Playwright's download. */
+export async function ensureChromium(env: Env): Promise<void> {
+  if (findChromium(env)) return;
+  console.error("Installing Chromium…");
+  if (process.getuid?.() === 0 && (await succeeds(runProgram(["apt-get", "update"])))) {
+    const install = ["apt-get", "install", "--yes", "--no-install-recommends", "chromium"] as const;
+    await succeeds(runProgram(install, { env: { DEBIAN_FRONTEND: "noninteractive" } }));
+  }
+  if (!findChromium(env)) await runProgram([packageProgram("playwright"), "install", "chromium"], { show: true });
+}

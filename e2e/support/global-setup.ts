@@ -1,0 +1,15 @@
+import type { TestProject } from "vitest/node";
+import type { Addresses } from "../../apps/cli/src/services/stack.ts";
+import { startServices } from "./home.ts";
+
+declare module "vitest" {
+  interface ProvidedContext {
+    addresses: Addresses;
+  }
+}
+
+export default async function setup(project: TestProject): Promise<() => Promise<void>> {
+  const { addresses, stop } = await startServices(["data", "runtimes"]);
+  project.provide("addresses", addresses);
+  return stop;
+}

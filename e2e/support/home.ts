@@ -1,0 +1,26 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { readEnv } from "../../apps/cli/src/env.ts";
+import { holdServices } from "../../apps/cli/src/services/hold.ts";
+import type { Addresses, ServiceName } from "../../apps/cli/src/services/stack.ts";
+
+export interface TemporaryHome {
+  folder: string;
+  /** Settings that keep a command away from the developer's own data, whatever .env says. */
+  env: Record<string, string>;
+  remove(): Promise<void>;
+}
+
+export async function temporaryHome(): Promise<TemporaryHome> {
+  const folder = await mkdtemp(join(tmpdir(), "trainwright-test-"));
+  const env = { TRAINWRIGHT_HOME: folder, DATABASE_URL: "", REDIS_URL: "", PORT: "", TRAINWRIGHT_DEVICE: "cpu" };
+  return { folder, env, remove: () => rm(folder, { recursive: true, force: true }) };
+}
+
+/** Real services with no data yet, and two nodes on any machine. */
+export async function startServices(names: ServiceName[]): Promise<{ addresses: Addresses; stop(): Promise<void> }> {
+  const home = await temporaryHome();
+  const { addresses, release } = await holdServices(readEnv({ ...home.env, TRAINWRIGHT_NODES: "2" }), names);
+  return { addresses, stop: () => release().then(home.remove) };
+}

@@ -1,0 +1,36 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+
+export interface Relayed {
+  method: string;
+  path: string;
+  body: Buffer;
+  /** Sends the request on to the real runtime. */
+  forward(): Promise<Response>;
+}
+
+/** A URL in front of a real runtime, through which a test watches its traffic or makes it fail. */
+export async function relay(target: string, handle: (request: Relayed) => Response | Promise<Response>) {
+  const server = createServer(async (request, response) => {
+    const { method = "", url: path = "" } = request;
+    const { authorization = "", "content-type": type = "" } = request.headers;
+    try {
+      const body = await buffer(request);
+      const headers = { authorization, "content-type": type };
+      const forward = () => fetch(target + path, { method, headers, body: body.length > 0 ? body : undefined });
+      const reply = await handle({ method, path, body, forward });
+      const bytes = Buffer.from(await reply.arrayBuffer());
+      response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") ?? "" }).end(bytes);
+    } catch {
+      response.destroy();
+    }
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+export const serverError = (): Response => new Response("", { status: 500 });

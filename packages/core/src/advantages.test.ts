@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { groupAdvantages } from "./advantages.ts";
+
+test("an advantage is the reward minus the mean, with no division by the spread", () => {
+  expect(groupAdvantages([0, 0, 0, 8])).toEqual({ advantages: [-2, -2, -2, 6], hasSignal: true });
+});
+
+test.each([2, 3, 6, 7, 8, 64])("%i rewards of 0.7 give exactly 0, and no signal", (size) => {
+  expect(groupAdvantages(Array(size).fill(0.7))).toEqual({ advantages: Array(size).fill(0), hasSignal: false });
+});
+
+test("an errored episode stays out of the mean, so it cannot outrank negative rewards", () => {
+  expect(groupAdvantages([-1, null, -3])).toEqual({ advantages: [1, null, -1], hasSignal: true });
+});
+
+test("one reward among errors is no signal", () => {
+  expect(groupAdvantages([null, 0.5])).toEqual({ advantages: [null, 0], hasSignal: false });
+  expect(groupAdvantages([null, null])).toEqual({ advantages: [null, null], hasSignal: false });
+});

@@ -1,0 +1,23 @@
+import { defineConfig } from "vitest/config";
+
+// These only end a hang. No test measures speed.
+const timeouts = { testTimeout: 300_000, hookTimeout: 300_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { name: "unit", include: ["{apps,packages}/*/src/**/*.test.ts"], ...timeouts } },
+      {
+        test: {
+          name: "integration",
+          include: ["e2e/integration/*.test.ts"],
+          globalSetup: "e2e/support/global-setup.ts",
+          // The files share the nodes, and a node trains one job at a time.
+          fileParallelism: false,
+          expect: { poll: { timeout: 240_000, interval: 100 } },
+          ...timeouts,
+        },
+      },
+    ],
+  },
+});
