@@ -1,0 +1,16 @@
+import { defineConfig } from "@playwright/test";
+import { readEnv } from "../../apps/cli/src/env.ts";
+import { CHROMIUM_FLAGS, findChromium } from "../support/chromium.ts";
+
+export default defineConfig({
+  // These only end a hang. No test measures speed.
+  timeout: 300_000,
+  expect: { timeout: 120_000 },
+  workers: 1,
+  reporter: "list",
+  outputDir: "../../test-results",
+  use: {
+    launchOptions: { executablePath: findChromium(readEnv()), args: CHROMIUM_FLAGS },
+    trace: "retain-on-failure",
+  },
+});
