@@ -1,4 +1,5 @@
 import { expect } from "@playwright/test";
+import { sum } from "@trainwright/core";
 import { card, launchFromForm, test } from "./fixtures.ts";
 
 const SMALL = { Steps: "2", "Groups per step": "1", "Group size": "4", "Steps off-policy": "0" };
@@ -29,6 +30,8 @@ test("a run launched from the form is watched live, down to one episode's arithm
   await letMoreEpisodesPlay();
   await expect(points("Reward")).toHaveCount(2);
   await expect(points("Components")).toHaveCount(6);
+  const lines = card(page, "Components").locator(".recharts-line-curve");
+  for (const line of await lines.all()) await expect(line).toHaveCSS("stroke", /^rgb/);
   await expect(page.getByText("completed", { exact: true })).toBeVisible();
 
   const listed = card(page, "Steps").getByRole("row", { name: /^Step 1 / });
@@ -36,8 +39,9 @@ test("a run launched from the form is watched live, down to one episode's arithm
   await listed.getByRole("link").click();
   await expect(card(page, "Group 1").getByRole("link")).toHaveCount(4);
   const added = card(page, "Reward breakdown").locator("td:last-child");
-  const [validation = 0, quality = 0, speed = 0, total = 0] = (await added.allTextContents()).map(Number);
-  expect(validation + quality + speed).toBeCloseTo(total, 2);
+  const [total = 0, ...terms] = (await added.allTextContents()).map(Number).reverse();
+  expect(terms.length).toBeGreaterThanOrEqual(3);
+  expect(sum(terms)).toBeCloseTo(total, 2);
   expect(Math.abs(total - reward)).toBeLessThan(0.006);
   expect(loads).toBe(1);
 

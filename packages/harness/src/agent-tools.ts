@@ -2,15 +2,18 @@ import {
   type AgentToolName,
   type EpisodeSettings,
   type Files,
+  formatScore,
   readFile,
   type Tool,
   type ToolResultEvent,
   WorkspacePath,
   workspaceProblem,
 } from "@trainwright/core";
+import type { Task } from "@trainwright/tasks";
 import { z } from "zod";
 
 export interface ToolContext {
+  task: Task;
   settings: EpisodeSettings;
   files: Files;
   attemptsUsed: number;
@@ -76,9 +79,7 @@ const TOOLS: readonly AgentTool[] = [
   ),
   tool("get_baseline_scores", "Returns each base model's untrained score on the hidden eval.", {}, (_, context) =>
     done(
-      Object.entries(context.baselines)
-        .map(([model, score]) => `${model}: ${score.toFixed(2)}`)
-        .join("\n"),
+      context.task.limits.baseModels.map((model) => `${model}: ${formatScore(context.baselines[model])}`).join("\n"),
     ),
   ),
   tool("submit_job", "Probes the job in your workspace, and trains it if it is valid.", {}, async (_, context) => {

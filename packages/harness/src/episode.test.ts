@@ -27,7 +27,7 @@ function scripted(turns: AssistantEvent[], settings: Partial<EpisodeSettings> = 
   return {
     task,
     settings: { ...DEFAULT_RUN_CONFIG.episode, ...settings },
-    baselines: { "nano-small": 0.031, "nano-large": 0.4 },
+    baselines: { "nano-large": 0.4, "nano-small": 0.031 },
     probe: async (files) => probeConfig(task, files),
     agent: async (events) => turns[events.filter(({ kind }) => kind === "assistant").length] ?? null,
   };
@@ -109,7 +109,7 @@ describe("tools", () => {
     expect(texts.slice(2)).toEqual(["$& two", "a\nenvironment.py\njob.toml"]);
   });
 
-  test("get_baseline_scores gives each model's score, unless the run switches it off", async () => {
+  test("get_baseline_scores gives each model's score in the task's order, unless the run switches it off", async () => {
     const turns = [call("get_baseline_scores")];
     expect((await play(turns)).texts).toEqual(["nano-small: 0.03\nnano-large: 0.40"]);
     expect((await play(turns, { tools: ["submit_job"] })).texts).toEqual([

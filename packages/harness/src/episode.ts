@@ -4,14 +4,12 @@ import {
   checkToolCall,
   type Ending,
   type EpisodeEvent,
-  type EpisodeSettings,
   type Files,
   type ToolCall,
   type ToolSchema,
   toolSchemas,
   workspaceAfter,
 } from "@trainwright/core";
-import type { Task } from "@trainwright/tasks";
 import { enabledTools, type ToolContext } from "./agent-tools.ts";
 import { taskPrompt } from "./task-prompt.ts";
 
@@ -20,9 +18,7 @@ const NUDGE = "Call a tool. Your job counts only once you call submit_job.";
 /** Takes the agent's next turn. Returns null when its context has no room for one. */
 export type Agent = (events: readonly EpisodeEvent[], tools: ToolSchema[]) => Promise<AssistantEvent | null>;
 
-export interface EpisodeSetup extends Pick<ToolContext, "baselines" | "probe"> {
-  task: Task;
-  settings: EpisodeSettings;
+export interface EpisodeSetup extends Pick<ToolContext, "task" | "settings" | "baselines" | "probe"> {
   agent: Agent;
 }
 
@@ -78,11 +74,11 @@ async function nextEvent(setup: EpisodeSetup, events: readonly EpisodeEvent[]): 
 }
 
 async function runTool(setup: EpisodeSetup, events: readonly EpisodeEvent[], call: ToolCall): Promise<EpisodeEvent> {
-  const { settings, baselines, probe } = setup;
+  const { settings } = setup;
   const checked = checkToolCall(enabledTools(settings), call.function);
   if ("error" in checked) return { kind: "tool_result", callId: call.id, content: checked.error, isError: true };
 
   const files = workspaceAfter(settings.template, events);
-  const context = { settings, files, attemptsUsed: attemptsIn(events).length, baselines, probe };
+  const context = { ...setup, files, attemptsUsed: attemptsIn(events).length };
   return { kind: "tool_result", callId: call.id, ...(await checked.tool.run(checked.arguments, context)) };
 }

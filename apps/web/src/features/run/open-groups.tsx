@@ -29,7 +29,7 @@ export function OpenGroups({ run }: { run: Run }) {
 function GroupRow({ group }: { group: Group }) {
   return (
     <div className="flex flex-wrap items-center gap-x-4 gap-y-1">
-      <div className="w-52">
+      <div className="w-full sm:w-52">
         <span className="font-medium">Group {group.number}</span> <span className="text-muted">{group.task}</span>
       </div>
       <div className="flex flex-1 flex-wrap gap-1">
