@@ -1,0 +1,72 @@
+/** Does the nano preset learn? Five seeds drawn afresh, and a control with a learning rate of 0. */
+import { randomInt } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { formatScore, MAX_SEED } from "@trainwright/core";
+import type { StepSummary } from "@trainwright/db";
+import { readEnv } from "../../apps/cli/src/env.ts";
+import { ensureRuntime } from "../../apps/cli/src/install/python.ts";
+import { table } from "../../apps/cli/src/output.ts";
+import { ROOT } from "../../apps/cli/src/paths.ts";
+import { runProgram } from "../../apps/cli/src/run-program.ts";
+import { temporaryHome } from "../support/home.ts";
+import { type Trend, trendOf } from "../support/trend.ts";
+import type { Measurement } from "./main.ts";
+
+const SEEDS = 5;
+const TARGET = { seedsThatLearn: 4, lastReward: 0.6, gain: 0.3, seconds: 600 };
+/** Half the gain that counts as learning. A mean of 48 episodes wanders by about 0.05. */
+const FLAT = 0.15;
+
+type Result = { seed: number; seconds: number } & Record<"reward" | "validation" | "quality", Trend>;
+
+/** The real command in a new home, so that its time includes start-up and baselines. */
+async function measure(isControl: boolean): Promise<Result> {
+  const [seed, home] = [randomInt(MAX_SEED), await temporaryHome()];
+  console.error(`Running ${isControl ? "the control, with " : ""}seed ${seed}…`);
+  try {
+    const control = join(home.folder, "control.toml");
+    await writeFile(control, "learningRate = 0\n");
+    const args = ["run", isControl ? control : "nano", "--seed", String(seed), "--json"];
+    const startedAt = performance.now();
+    const output = await runProgram([process.execPath, join(ROOT, "apps/cli/bin/trainwright.mjs"), ...args], home);
+    const seconds = Math.round((performance.now() - startedAt) / 1000);
+    const steps: StepSummary[] = JSON.parse(output).steps;
+    const [reward, validation] = [trendOf(steps, "reward"), trendOf(steps, "validation")];
+    return { seed, seconds, reward, validation, quality: trendOf(steps, "quality") };
+  } finally {
+    await home.remove();
+  }
+}
+
+function hasLearned({ reward, validation, quality }: Result): boolean {
+  return reward.last >= TARGET.lastReward && reward.gain >= TARGET.gain && validation.gain > 0 && quality.gain > 0;
+}
+
+export async function learning(): Promise<Measurement> {
+  await ensureRuntime(readEnv());
+  const runs: Result[] = [];
+  while (runs.length < SEEDS) runs.push(await measure(false));
+  const control = await measure(true);
+
+  const value = runs.filter(hasLearned).length;
+  const isFlat = Math.abs(control.reward.gain) < FLAT;
+  const isQuick = [...runs, control].every(({ seconds }) => seconds <= TARGET.seconds);
+  const row = ({ seed, reward, validation, quality, seconds }: Result, verdict: string) => [
+    seed,
+    ...[reward, validation, quality].map(({ first, last }) => `${formatScore(first)} to ${formatScore(last)}`),
+    seconds,
+    verdict,
+  ];
+  const rows = [
+    ...runs.map((run) => row(run, hasLearned(run) ? "learned" : "did not learn")),
+    row(control, isFlat ? "control, flat" : "control, not flat"),
+  ];
+  return {
+    value,
+    unit: `of ${SEEDS} seeds learned`,
+    meetsTarget: value >= TARGET.seedsThatLearn && isFlat && isQuick,
+    details: { runs, control },
+    text: table(["seed", "reward", "validation", "quality", "seconds", "verdict"], rows),
+  };
+}

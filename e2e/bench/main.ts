@@ -1,0 +1,30 @@
+/** npm run bench -- NAME [--json] */
+import { availableParallelism, cpus } from "node:os";
+import { Argument, Command } from "commander";
+import { printResult } from "../../apps/cli/src/output.ts";
+import { reportErrors } from "../../apps/cli/src/report-errors.ts";
+import { learning } from "./learning.ts";
+
+export interface Measurement {
+  value: number;
+  unit: string;
+  meetsTarget: boolean;
+  details: object;
+  text: string;
+}
+
+const BENCHMARKS = { learning } satisfies Record<string, () => Promise<Measurement>>;
+
+const program = new Command("npm run bench --")
+  .exitOverride()
+  .addArgument(new Argument("<name>").choices(Object.keys(BENCHMARKS)))
+  .option("--json", "print the result as one JSON value")
+  .action(async (name: keyof typeof BENCHMARKS, options: { json?: boolean }) => {
+    const { text, details, ...result } = await BENCHMARKS[name]();
+    const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
+    const verdict = `${name}: ${result.value} ${result.unit} on ${machine}; target ${result.meetsTarget ? "met" : "missed"}`;
+    printResult(options, { name, ...result, machine, ...details }, `${text}\n${verdict}`);
+    if (!result.meetsTarget) process.exitCode = 1;
+  });
+
+await reportErrors(() => program.parseAsync());
