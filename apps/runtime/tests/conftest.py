@@ -7,8 +7,6 @@ from trainwright_runtime.models import ModelLibrary
 from trainwright_runtime.server import create_app
 from trainwright_runtime.weights import WeightStore
 
-torch.set_num_threads(1)
-
 
 @pytest.fixture(scope="session")
 def library():

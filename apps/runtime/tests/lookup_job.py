@@ -4,9 +4,9 @@ import random
 
 import torch
 
-from trainwright_runtime.grpo import train
 from trainwright_runtime.rollouts import play_groups
 from trainwright_runtime.schemas import JobSpec, Trajectory
+from trainwright_runtime.trainer import train
 from trainwright_runtime.weights import Trained
 
 PEOPLE = ["Ana", "Ben", "Cleo", "Dev", "Eli", "Fay"]
@@ -57,14 +57,16 @@ class Environment:
         rng = random.Random(call["example"])
         if call["op"] == "prompt":
             return "Who is " + "'s ".join([rng.choice(PEOPLE), *rng.sample(RELATIONS, 2)]) + "?"
+        if call["op"] == "demonstration":
+            return {"prompt": self.answer(call | {"op": "prompt"}), "answer": "Gus"}
         if call["op"] == "tools":
             outputs = [random.Random(each["arguments"]).choice(PEOPLE) for each in call["calls"]]
             return {"outputs": outputs, "state": "{}"}
         return self.reward(call["messages"])
 
 
-def play(base, spec):
-    groups = play_groups(Trained(base, None, base.model), spec, 0, Environment())
+def play(base, spec, at_once=1000):
+    groups = play_groups(Trained(base, None, base.model), spec, 0, Environment(), at_once)
     return [rollout for group in groups for rollout in group]
 
 

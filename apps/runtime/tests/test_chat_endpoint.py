@@ -37,7 +37,7 @@ def test_any_text_can_be_read(client, question):
     [
         ({"model": "nano-huge"}, "unknown_model", "nano-large"),
         ({"model": f"nano-large@{'0' * 64}"}, "weights_missing", "0000"),
-        ({"model": "nano-large@../secret"}, "bad_request", "not a SHA-256"),
+        ({"model": "nano-large@../secret"}, "unknown_model", "no model"),
         ({"question": "xyz " * 300}, "context_length_exceeded", "the limit is 256"),
         ({"top_p": 0.9}, "bad_request", "top_p"),
     ],
@@ -66,7 +66,13 @@ def test_every_route_needs_the_token(client, header):
 )
 def test_training_and_the_eval_read_a_bad_call_alike(client, base, monkeypatch, output):
     reply = [*base.chat.tokenizer.encode(output), base.chat.tokenizer.eos_token_id]
-    monkeypatch.setattr(Sampler, "turn", lambda _, rows: [reply for _ in rows])
+
+    def turn(_, rows):
+        for row in rows:
+            row.give(reply)
+        return [reply for _ in rows]
+
+    monkeypatch.setattr(Sampler, "turn", turn)
     rollout = play(base, job_spec(groups_per_step=1, max_turns=1))[0]
     in_eval = ask(client).json()["choices"][0]["message"]
     assert len(in_eval["tool_calls"]) == 1

@@ -4,6 +4,7 @@ from lookup_job import flat, job_spec, play, trajectory
 
 from trainwright_runtime.gradients import GradientStats, accumulate_gradients, sampled_token_logprobs
 from trainwright_runtime.losses import dppo
+from trainwright_runtime.memory import BatchSize
 from trainwright_runtime.models import trainable_copy
 from trainwright_runtime.schemas import Trajectory
 
@@ -44,7 +45,7 @@ def test_the_ratio_is_not_1_if_the_trainer_ignores_the_temperature(base):
 def test_gradients_match_for_1_and_4_micro_batches_of_uneven_length(base, uneven, reduction):
     passes = []
     whole, _ = gradient(base, uneven, reduction, check=lambda: passes.append("whole"))
-    split, _ = gradient(base, uneven, reduction, micro_batch_tokens=1, check=lambda: passes.append("split"))
+    split, _ = gradient(base, uneven, reduction, micro_batch=BatchSize(1), check=lambda: passes.append("split"))
     assert passes == ["whole"] + ["split"] * 4
     assert (whole - split).norm() < 1e-4 * whole.norm()
 
@@ -72,3 +73,15 @@ def test_a_batch_with_no_trainable_tokens_is_a_no_op(base, batch):
     model = trainable_copy(base, None)
     assert accumulate_gradients(model, batch, dppo, temperature=1, reduction="mean") == GradientStats(tokens=0)
     assert all(parameter.grad is None for parameter in model.parameters())
+
+
+def test_identical_trajectories_take_one_pass_and_count_in_full(base, uneven):
+    passes = []
+    repeated, stats = gradient(base, [uneven[0]] * 3, "sum", micro_batch=BatchSize(1), check=lambda: passes.append(1))
+    single, stats_single = gradient(base, uneven[:1], "sum")
+    assert (len(passes), stats.tokens, stats.entropy) == (
+        1,
+        3 * stats_single.tokens,
+        pytest.approx(stats_single.entropy),
+    )
+    assert (repeated - 3 * single).norm() < 1e-4 * repeated.norm()

@@ -1,9 +1,10 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from lookup_job import SYSTEM_PROMPT, TOOLS, flat
 
 from trainwright_runtime.gradients import sampled_token_logprobs
-from trainwright_runtime.models import Base
 from trainwright_runtime.schemas import Trajectory
 from trainwright_runtime.weights import Trained
 
@@ -98,6 +99,6 @@ def test_an_adapter_that_does_not_fit_is_refused(client):
 
 def test_weights_for_another_revision_of_the_model_are_refused(client, weights, checkpoint):
     loaded = weights.load(checkpoint)
-    older = Base(loaded.base.name, "older", loaded.base.model, loaded.base.chat)
+    older = replace(loaded.base, revision="older")
     digest = weights.save(Trained(older, loaded.lora, loaded.model))
     assert sample(client, digest, [], OPENING)["error"]["code"] == "revision_mismatch"

@@ -48,7 +48,7 @@ def test_a_template_that_rewrites_earlier_turns_adds_only_the_new_messages(base)
     tokenizer = copy.deepcopy(base.chat.tokenizer)
     # As Qwen3's does: the last reply is rendered with a thinking block, which it loses once a message follows.
     tokenizer.chat_template = (
-        "{% for m in messages %}<|{{ m.role }}|>"
+        "{{ tools }}{% for m in messages %}<|{{ m.role }}|>"
         "{% if m.role == 'assistant' and loop.last %}<think></think>{% endif %}"
         "{{ m.content }}<|end|>;{% endfor %}<|assistant|>"
     )

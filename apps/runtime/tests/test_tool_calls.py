@@ -61,3 +61,31 @@ def test_a_malformed_call_is_kept_with_its_raw_text(raw, name, closing):
 def test_double_encoded_arguments_stay_a_string_for_the_caller_to_refuse():
     [function] = functions('<tool_call>{"name": "lookup", "arguments": "{\\"person\\": \\"Ana\\"}"}</tool_call>')
     assert json.loads(function["arguments"]) == '{"person": "Ana"}'
+
+
+TYPES = {"content": "string", "count": "integer", "force": "boolean", "tags": "array"}
+TOOLS = [{"function": {"name": "write", "parameters": {"properties": {k: {"type": v} for k, v in TYPES.items()}}}}]
+
+
+def xml_call(name, **arguments):
+    parameters = "".join(f"<parameter={key}>\n{value}\n</parameter>\n" for key, value in arguments.items())
+    return f"<tool_call>\n<function={name}>\n{parameters}</function>\n</tool_call>"
+
+
+def xml_arguments(text):
+    return [json.loads(each["function"]["arguments"]) for each in parse_reply(text, 0, TOOLS)["tool_calls"]]
+
+
+@pytest.mark.parametrize("content", ['{"a": 1}', "42", "    indented\n\tcode\n", "", "a</parameter>b</tool_call>"])
+def test_an_xml_string_arrives_exactly_as_written(content):
+    assert xml_arguments(xml_call("write", content=content)) == [{"content": content}]
+
+
+def test_other_xml_values_are_read_as_their_schema_says():
+    text = xml_call("write", count=42, force=True, tags='["a"]') + xml_call("write", count="many") + xml_call("submit")
+    assert xml_arguments(text) == [{"count": 42, "force": True, "tags": ["a"]}, {"count": "many"}, {}]
+
+
+def test_a_cut_off_xml_call_is_kept_with_its_raw_text():
+    raw = "<function=write>\n<parameter=content>\nhalf"
+    assert functions(f"<tool_call>\n{raw}") == [{"name": "write", "arguments": raw}]

@@ -3,11 +3,14 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
+from .memory import BatchSize
 from .sampler import Row, Sampler
 from .weights import Trained
 
 MAX_BATCH_TOKENS = 32_768
+MAX_BATCH_ROWS = 256
 QUIET_SECONDS = 0.004
 MAX_QUIET_WAITS = 25
 
@@ -16,7 +19,7 @@ MAX_QUIET_WAITS = 25
 class Waiting:
     trained: Trained
     row: Row
-    reply: asyncio.Future[list[int]]
+    reply: asyncio.Future[Row]
 
 
 class Batcher:
@@ -24,8 +27,10 @@ class Batcher:
         self._waiting: list[Waiting] = []
         self._draining: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(max_workers=1)
+        self._rows_at_once = BatchSize(MAX_BATCH_ROWS)
 
-    async def sample(self, trained: Trained, row: Row) -> list[int]:
+    async def sample(self, trained: Trained, row: Row) -> Row:
+        """Returns a copy of the row, with a reply sampled onto it."""
         request = Waiting(trained, row, asyncio.get_running_loop().create_future())
         self._waiting.append(request)
         if self._draining is None or self._draining.done():
@@ -36,9 +41,7 @@ class Batcher:
         while self._waiting:
             await self._wait_for_quiet()
             batch = self._take_batch()
-            trained = batch[0].trained
-            sampler = Sampler(trained.model, trained.base.chat.stop_ids)
-            work = asyncio.wrap_future(self._thread.submit(sampler.turn, [request.row for request in batch]))
+            work = asyncio.wrap_future(self._thread.submit(self._rows_at_once.run, partial(_sample, batch)))
             await asyncio.wait([work])
             for index, request in enumerate(batch):
                 if request.reply.cancelled():
@@ -68,3 +71,12 @@ class Batcher:
             batch.append(request)
         self._waiting = [request for request in self._waiting if request not in batch]
         return batch
+
+
+def _sample(batch: list[Waiting], at_once: int) -> list[Row]:
+    trained = batch[0].trained
+    # Copies, so that a try which runs out of memory leaves no half-sampled row behind.
+    rows = [request.row.copy() for request in batch]
+    for start in range(0, len(rows), at_once):
+        Sampler(trained.model, trained.base.chat.stop_ids).turn(rows[start : start + at_once])
+    return rows

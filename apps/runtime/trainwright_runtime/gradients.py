@@ -1,5 +1,6 @@
 """The backward pass of both loops. Suffixes name axes: B rows, T tokens, N sampled tokens, V vocabulary."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,10 +11,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from .errors import DivergedError
 from .losses import TokenLoss, log_ratio
+from .memory import BatchSize
 from .models import trainable_parameters
 from .schemas import Json, Trajectory
+from .threads import fit_threads
 
 MICRO_BATCH_TOKENS = 4096
+SMALLEST_MICRO_BATCH_TOKENS = 32
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,11 @@ class GradientStats:
         return {"tokens": self.tokens, **measured}
 
 
+def micro_batch_size() -> BatchSize:
+    """In tokens. A trajectory longer than this is a micro-batch by itself."""
+    return BatchSize(MICRO_BATCH_TOKENS, SMALLEST_MICRO_BATCH_TOKENS)
+
+
 def accumulate_gradients(
     model: Any,
     trajectories: list[Trajectory],
@@ -38,35 +47,46 @@ def accumulate_gradients(
     *,
     temperature: float,
     reduction: Literal["mean", "sum"],
-    micro_batch_tokens: int = MICRO_BATCH_TOKENS,
+    micro_batch: BatchSize | None = None,
     check: Callable[[], None] = lambda: None,
 ) -> GradientStats:
     """Leaves the batch's gradient on the model. Zero-advantage trajectories count nowhere, not even in a mean."""
+    fit_threads(model)
     model.zero_grad()
     useful = [t for t in trajectories if t.advantage != 0 and _sampled_count(t) > 0]
     tokens = sum(map(_sampled_count, useful))
     if tokens == 0:
         return GradientStats()
+    # A group's short answers are often the same, and one pass can stand for them all.
+    copies = Counter(map(_identity, useful))
+    distinct = list({_identity(t): t for t in useful}.values())
 
-    loss = kl = entropy = 0.0
-    for batch in _micro_batches(useful, micro_batch_tokens):
-        check()
-        logprobs_NV, trained_N = sampled_token_logprobs(model, batch, temperature)
-        sampled = [(p, t.advantage) for t in batch for p in t.logprobs if p is not None]
-        sampled_N, advantages_N = trained_N.new_tensor(sampled).unbind(dim=1)
-        part = token_loss(trained_N, sampled_N, advantages_N).sum() / (tokens if reduction == "mean" else 1)
-        part.backward()
-        with torch.no_grad():
-            log_ratio_N = log_ratio(trained_N, sampled_N)
-            loss += part.item()
-            kl += (log_ratio_N.expm1() - log_ratio_N).sum().item() / tokens
-            entropy += torch.special.entr(logprobs_NV.exp()).sum().item() / tokens
+    def backward(budget_tokens: int) -> tuple[float, float, float]:
+        model.zero_grad()
+        loss = kl = entropy = 0.0
+        for batch in _micro_batches(distinct, budget_tokens):
+            check()
+            logprobs_NV, trained_N = sampled_token_logprobs(model, batch, temperature)
+            counts = [copies[_identity(t)] for t in batch]
+            rows = [
+                (p, t.advantage, n) for t, n in zip(batch, counts, strict=True) for p in t.logprobs if p is not None
+            ]
+            sampled_N, advantages_N, copies_N = trained_N.new_tensor(rows).unbind(dim=1)
+            part = token_loss(trained_N, sampled_N, advantages_N) @ copies_N / (tokens if reduction == "mean" else 1)
+            part.backward()
+            with torch.no_grad():
+                log_ratio_N = log_ratio(trained_N, sampled_N)
+                loss += part.item()
+                kl += ((log_ratio_N.expm1() - log_ratio_N) @ copies_N).item() / tokens
+                entropy += (torch.special.entr(logprobs_NV.exp()).sum(dim=1) @ copies_N).item() / tokens
+        return loss, kl, entropy
 
+    measured = (micro_batch or micro_batch_size()).run(backward)
     gradients = [p.grad for p in trainable_parameters(model).values() if p.grad is not None]
     norm = torch.nn.utils.get_total_norm(gradients)
     if not norm.isfinite():
         raise DivergedError
-    return GradientStats(tokens, loss, kl, entropy, norm.item())
+    return GradientStats(tokens, *measured, norm.item())
 
 
 def sampled_token_logprobs(model: Any, batch: list[Trajectory], temperature: float) -> tuple[Tensor, Tensor]:
@@ -79,6 +99,10 @@ def sampled_token_logprobs(model: Any, batch: list[Trajectory], temperature: flo
     logits_BTV = model(input_ids=ids_BT[:, :-1], logits_to_keep=positions, use_cache=False).logits
     logprobs_NV = (logits_BTV[predicts_BT[:, positions]].float() / temperature).log_softmax(dim=-1)
     return logprobs_NV, logprobs_NV.gather(1, ids_BT[:, 1:][predicts_BT][:, None])[:, 0]
+
+
+def _identity(trajectory: Trajectory) -> tuple[object, ...]:
+    return tuple(trajectory.token_ids), tuple(trajectory.logprobs), trajectory.advantage
 
 
 def _sampled_count(trajectory: Trajectory) -> int:

@@ -7,6 +7,7 @@ import uuid
 from collections import OrderedDict
 
 from .batching import Batcher
+from .blobs import SHA256
 from .errors import RefusedError
 from .sampler import Row
 from .schemas import ChatRequest, Json, SampleRequest
@@ -26,10 +27,12 @@ class Inference:
         trained = await self._model(request.model)
         chat = trained.base.chat
         row = Row(random.Random(request.seed), request.temperature, request.max_tokens, trained.base.context_tokens)
-        row.give(chat.prompt_ids(request.messages, request.tools, request.chat_template_kwargs.enable_thinking))
+        thinking = request.chat_template_kwargs.enable_thinking
+        row.give(chat.prompt_ids(request.messages, request.tools, thinking))
         prompt_tokens = len(row.token_ids)
-        reply = await self._sample(trained, row)
-        message = chat.reply(reply, turn=sum(m.get("role") == "assistant" for m in request.messages))
+        reply = (await self._sample(trained, row)).token_ids[prompt_tokens:]
+        turn = sum(m.get("role") == "assistant" for m in request.messages)
+        message = chat.reply(reply, turn, request.tools, thinking)
         finish_reason = "tool_calls" if "tool_calls" in message else "stop"
         if reply[-1] not in chat.stop_ids:
             finish_reason = "length"
@@ -56,14 +59,15 @@ class Inference:
         context_tokens = min(request.max_context_tokens, trained.base.context_tokens)
         row = Row(random.Random(request.seed), request.temperature, request.max_tokens, context_tokens)
         row.give(prior + given)
-        reply = await self._sample(trained, row)
+        row = await self._sample(trained, row)
+        reply = row.token_ids[len(prior) + len(given) :]
         return {
-            "message": chat.reply(reply, turn=len(prior)),
+            "message": chat.reply(reply, len(prior), request.tools),
             "cutOff": reply[-1] not in chat.stop_ids,
             "tokens": {"givenIds": given, "sampledIds": reply, "logprobs": row.logprobs[-len(reply) :]},
         }
 
-    async def _sample(self, trained: Trained, row: Row) -> list[int]:
+    async def _sample(self, trained: Trained, row: Row) -> Row:
         if row.room <= 0:
             size, limit = len(row.token_ids), row.max_context_tokens
             raise RefusedError("context_length_exceeded", f"The prompt is {size} tokens; the limit is {limit}.")
@@ -80,8 +84,8 @@ class Inference:
             return self._loaded[name]
 
     def _load(self, name: str) -> Trained:
-        base_name, _, digest = name.partition("@")
-        if digest:
+        _, at, digest = name.rpartition("@")
+        if at and SHA256.fullmatch(digest):
             return self.weights.load(digest)
-        base = self.weights.library.get(base_name)
+        base = self.weights.library.get(name)
         return Trained(base, None, base.model)

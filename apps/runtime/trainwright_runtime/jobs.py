@@ -5,11 +5,10 @@ import threading
 import time
 from typing import Any
 
-import torch
-
 from .errors import JobCrashError, RefusedError
-from .grpo import train
+from .memory import is_out_of_memory
 from .schemas import CallsReply, JobSpec, Json
+from .trainer import train
 from .weights import WeightStore
 
 logger = logging.getLogger(__name__)
@@ -93,9 +92,10 @@ class Job:
             pass
         except JobCrashError as error:
             self._emit({"kind": "crashed", "message": str(error)})
-        except torch.OutOfMemoryError:
-            self._emit({"kind": "crashed", "message": "The job ran out of GPU memory. Use smaller batches."})
         except Exception as error:
+            if is_out_of_memory(error):
+                self._emit({"kind": "crashed", "message": "The job ran out of memory, even one rollout at a time."})
+                return
             logger.exception("A job failed")
             self._emit({"kind": "errored", "message": f"{type(error).__name__}: {error}"})
 

@@ -47,5 +47,9 @@ def _masked(trained_N: Tensor, sampled_N: Tensor, kept_advantages_N: Tensor) -> 
     return -kept_advantages_N * log_ratio_N.exp() + KL_TAU * log_ratio_N**2
 
 
+def cross_entropy(trained_N: Tensor, _sampled_N: Tensor, weights_N: Tensor) -> Tensor:
+    return -trained_N * weights_N
+
+
 JOB_LOSSES: dict[str, TokenLoss] = {"default": dppo, "ipo": ipo}
 POLICY_LOSSES: dict[str, TokenLoss] = {"importance_sampling": importance_sampling, "ppo": ppo}

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
-from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 from peft import LoraConfig, inject_adapter_in_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -21,24 +21,30 @@ from .schemas import Lora
 
 BUNDLED_MODELS = Path(__file__).parent.parent / "models"
 MODEL_FILES = ["*.json", "*.safetensors", "*.jinja", "*.txt", "*.model"]
+ALL_LINEAR = "all-linear"
+UNSTATED_CONTEXT_TOKENS = 32_768
 
 
 @dataclass(frozen=True, eq=False)
 class Base:
     name: str
     revision: str
+    folder: Path
     model: Any
     chat: ChatFormat
 
     @property
     def context_tokens(self) -> int:
-        return int(self.model.config.max_position_embeddings)
+        return int(getattr(self.model.config.get_text_config(), "max_position_embeddings", UNSTATED_CONTEXT_TOKENS))
 
 
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+def usable_device(name: str) -> torch.device:
+    """Raises unless the device works, as falling back to the CPU would make every job slow with no sign of why."""
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        reason = str(error).partition("\n")[0]
+        raise ValueError(f'The device "{name}" cannot be used: {reason}') from error
 
 
 class ModelLibrary:
@@ -54,31 +60,43 @@ class ModelLibrary:
     def _load(self, name: str) -> Base:
         folder, revision = _locate(name)
         half = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
-        model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16 if half else torch.float32)
+        try:
+            model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16 if half else torch.float32)
+            tokenizer = AutoTokenizer.from_pretrained(folder)
+        except (OSError, ValueError) as error:
+            reason = str(error).partition("\n")[0]
+            raise RefusedError("bad_model", f'"{name}" does not load as a causal language model: {reason}') from error
         model.to(self.device).eval().requires_grad_(False)
-        tokenizer = AutoTokenizer.from_pretrained(folder)
         if not tokenizer.chat_template:
             raise RefusedError("bad_model", f'The model "{name}" has no chat template.')
         declared = model.generation_config.eos_token_id
         stop_ids = {tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])}
-        return Base(name, revision, model, ChatFormat(tokenizer, frozenset(stop_ids - {None})))
+        return Base(name, revision, folder, model, ChatFormat(tokenizer, frozenset(stop_ids - {None})))
 
 
 def _locate(name: str) -> tuple[Path, str]:
     bundled = {folder.name: folder for folder in BUNDLED_MODELS.iterdir() if folder.is_dir()}
-    if name in bundled:
+    folder = bundled.get(name, Path(name))
+    if folder.is_absolute() and folder.is_dir():
         digest = hashlib.sha256()
-        for file in sorted(bundled[name].glob("[!.]*")):
-            digest.update(file.read_bytes())
-        return bundled[name], digest.hexdigest()[:16]
+        for file in sorted(file for pattern in MODEL_FILES for file in folder.glob(pattern)):
+            with file.open("rb") as opened:
+                digest.update(hashlib.file_digest(opened, "sha256").digest())
+        return folder, digest.hexdigest()[:16]
 
-    unknown = f'There is no model "{name}". Use {", ".join(sorted(bundled))} or a Hugging Face id (owner/name).'
-    if "/" not in name:
+    choices = f"{', '.join(sorted(bundled))}, a Hugging Face id (owner/name) or a folder's full path"
+    unknown = f'There is no model "{name}". Use {choices}.'
+    if "/" not in name or folder.is_absolute():
         raise RefusedError("unknown_model", unknown, 404)
     try:
         snapshot = Path(snapshot_download(name, allow_patterns=MODEL_FILES))
+    except GatedRepoError as error:
+        raise RefusedError("gated_model", f'"{name}" is gated. Accept its terms, and set HF_TOKEN.', 403) from error
     except (RepositoryNotFoundError, HFValidationError) as error:
         raise RefusedError("unknown_model", unknown, 404) from error
+    except OSError as error:
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise RefusedError("model_unavailable", f'"{name}" could not be downloaded: {reason}') from error
     return snapshot, snapshot.name[:16]
 
 
@@ -88,7 +106,8 @@ def trainable_copy(base: Base, lora: Lora | None, seed: int = 0) -> Any:
         return copy.deepcopy(base.model).float().requires_grad_(True)
 
     shared = {id(tensor): tensor for tensor in (*base.model.parameters(), *base.model.buffers())}
-    config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules=list(lora.target_modules))
+    modules = ALL_LINEAR if lora.target_modules == (ALL_LINEAR,) else list(lora.target_modules)
+    config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules=modules)
     try:
         model = inject_adapter_in_model(config, copy.deepcopy(base.model, shared))
     except ValueError as error:

@@ -29,19 +29,33 @@ class Rollout:
     reward: float = 0.0
 
 
-def play_groups(trained: Trained, spec: JobSpec, step: int, environment: Environment) -> list[list[Rollout]]:
+def opening_messages(spec: JobSpec, prompt: str) -> list[Json]:
+    return [{"role": "system", "content": spec.system_prompt}, {"role": "user", "content": prompt}]
+
+
+def play_groups(
+    trained: Trained, spec: JobSpec, step: int, environment: Environment, at_once: int
+) -> list[list[Rollout]]:
     first = step * spec.train.groups_per_step
     examples = range(first, first + spec.train.groups_per_step)
     prompts = environment.call([{"op": "prompt", "example": example} for example in examples])
     groups = [_start_group(trained, spec, *pair) for pair in zip(examples, prompts, strict=True)]
     rollouts = [rollout for group in groups for rollout in group]
+    for start in range(0, len(rollouts), at_once):
+        _play(trained, spec, rollouts[start : start + at_once], environment)
 
+    rewards = environment.call([{"op": "reward", "example": r.example, "messages": r.messages} for r in rollouts])
+    for rollout, reward in zip(rollouts, rewards, strict=True):
+        rollout.reward = reward
+    return groups
+
+
+def _play(trained: Trained, spec: JobSpec, playing: list[Rollout], environment: Environment) -> None:
     chat = trained.base.chat
     sampler = Sampler(trained.model, chat.stop_ids, environment.check)
-    playing = rollouts
     for turn in range(spec.train.max_turns):
         for rollout, reply in zip(playing, sampler.turn([r.row for r in playing]), strict=True):
-            rollout.messages.append(chat.reply(reply, turn))
+            rollout.messages.append(chat.reply(reply, turn, spec.tools, spec.thinking))
             rollout.truncated = reply[-1] not in chat.stop_ids
         playing = [r for r in playing if "tool_calls" in r.messages[-1] and not r.truncated]
         if playing and turn + 1 < spec.train.max_turns:
@@ -51,14 +65,9 @@ def play_groups(trained: Trained, spec: JobSpec, step: int, environment: Environ
     for rollout in playing:
         rollout.truncated = True
 
-    rewards = environment.call([{"op": "reward", "example": r.example, "messages": r.messages} for r in rollouts])
-    for rollout, reward in zip(rollouts, rewards, strict=True):
-        rollout.reward = reward
-    return groups
-
 
 def _start_group(trained: Trained, spec: JobSpec, example: int, prompt: str) -> list[Rollout]:
-    messages = [{"role": "system", "content": spec.system_prompt}, {"role": "user", "content": prompt}]
+    messages = opening_messages(spec, prompt)
     prompt_ids = trained.base.chat.prompt_ids(messages, spec.tools, spec.thinking)
     context_tokens = min(spec.max_context_tokens, trained.base.context_tokens)
     if len(prompt_ids) >= context_tokens:

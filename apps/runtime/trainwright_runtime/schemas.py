@@ -20,7 +20,7 @@ class Lora(Body):
 
 
 class TrainSettings(Body):
-    method: Literal["grpo"] = "grpo"
+    method: Literal["grpo", "sft"] = "grpo"
     steps: int = Field(gt=0)
     learning_rate: float = Field(ge=0)
     groups_per_step: int = Field(gt=0)

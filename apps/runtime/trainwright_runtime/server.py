@@ -41,7 +41,7 @@ def create_app(weights: WeightStore, token: str) -> FastAPI:
 
     @app.get("/health")
     async def health() -> Response:
-        return _json({"device": weights.library.device.type})
+        return _json({"device": str(weights.library.device)})
 
     @app.get("/models/{name:path}")
     def describe_model(name: str) -> Response:

@@ -2,16 +2,23 @@
 
 import json
 import re
+from collections.abc import Sequence
+from typing import Any
 
 from .schemas import Json
 
 CALL = re.compile(r"<tool_call>\s*")
 CALL_END = "</tool_call>"
-NAME = re.compile(r'"name"\s*:\s*"([^"\\]*)"')
+NAME = re.compile(r'"name"\s*:\s*"([^"\\]*)"|<function=([^>\n]*)>')
 THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)", re.DOTALL)
 
+XML_FUNCTION = re.compile(r"<function=([^>\n]+)>\s*")
+# A value ends only where another parameter or the function's end follows, so that it may hold these tags itself.
+XML_PARAMETER = re.compile(r"<parameter=([^>\n]+)>\n?(.*?)\n?</parameter>\s*(?=<parameter=|</function>)", re.DOTALL)
+XML_END = re.compile(r"</function>\s*(?:</tool_call>|\Z)")
 
-def parse_reply(text: str, turn: int = 0) -> Json:
+
+def parse_reply(text: str, turn: int = 0, tools: Sequence[Json] = ()) -> Json:
     """An OpenAI-style assistant message. A malformed call is kept, with its raw text as the arguments."""
     message: Json = {"role": "assistant"}
     if thinking := THINKING.match(text):
@@ -22,7 +29,8 @@ def parse_reply(text: str, turn: int = 0) -> Json:
     calls: list[Json] = []
     while opening := CALL.search(text, position):
         content += text[position : opening.start()]
-        function, position = _read_call(text, opening.end())
+        start = opening.end()
+        function, position = _json_call(text, start) or _xml_call(text, start, tools) or _malformed_call(text, start)
         calls.append({"id": f"call_{turn}_{len(calls)}", "type": "function", "function": function})
     message["content"] = (content + text[position:]).strip()
     if calls:
@@ -30,20 +38,56 @@ def parse_reply(text: str, turn: int = 0) -> Json:
     return message
 
 
-def _read_call(text: str, start: int) -> tuple[Json, int]:
+def _function(name: str, arguments: object) -> Json:
+    return {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
+
+
+def _call_end(text: str, start: int) -> int:
+    end = text.find(CALL_END, start)
+    return len(text) if end < 0 else end
+
+
+def _json_call(text: str, start: int) -> tuple[Json, int] | None:
+    """Qwen3's form: {"name": …, "arguments": …}"""
     try:
         # Decoding first lets an argument hold the closing tag, as a file about tool calls would.
         call, json_end = json.JSONDecoder().raw_decode(text, start)
     except (ValueError, RecursionError):
-        call, json_end = None, start
-    end = text.find(CALL_END, json_end)
-    if end < 0:
-        end = len(text)
-    after = end + len(CALL_END)
+        return None
+    end = _call_end(text, json_end)
+    if not isinstance(call, dict) or not isinstance(call.get("name"), str) or text[json_end:end].strip():
+        return None
+    return _function(call["name"], call.get("arguments", {})), end + len(CALL_END)
 
-    if isinstance(call, dict) and isinstance(call.get("name"), str) and not text[json_end:end].strip():
-        arguments = json.dumps(call.get("arguments", {}), ensure_ascii=False)
-        return {"name": call["name"], "arguments": arguments}, after
+
+def _xml_call(text: str, start: int, tools: Sequence[Json]) -> tuple[Json, int] | None:
+    """Qwen3.6's form: <function=NAME><parameter=KEY>VALUE</parameter></function>"""
+    opening = XML_FUNCTION.match(text, start)
+    if not opening:
+        return None
+    name, position = opening[1], opening.end()
+    functions = [tool.get("function", {}) for tool in tools]
+    schemas = next((f.get("parameters", {}).get("properties", {}) for f in functions if f.get("name") == name), {})
+    arguments = {}
+    while parameter := XML_PARAMETER.match(text, position):
+        arguments[parameter[1]] = _xml_value(parameter[2], schemas.get(parameter[1], {}).get("type", "string"))
+        position = parameter.end()
+    closing = XML_END.match(text, position)
+    return (_function(name, arguments), closing.end()) if closing else None
+
+
+def _xml_value(text: str, schema_type: object) -> Any:
+    """XML has no types, so the schema decides: a file that holds 42 stays text, with its indentation."""
+    if "string" in str(schema_type):
+        return text
+    try:
+        return json.loads(text.lower() if schema_type == "boolean" else text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _malformed_call(text: str, start: int) -> tuple[Json, int]:
+    end = _call_end(text, start)
     raw = text[start:end].strip()
     name = NAME.search(raw)
-    return {"name": name[1] if name else "", "arguments": raw}, after
+    return {"name": (name[1] or name[2] or "") if name else "", "arguments": raw}, end + len(CALL_END)

@@ -1,4 +1,7 @@
-"""The weights format: one safetensors file of trained tensors, with optimizer state if it is a checkpoint."""
+"""
+The weights format: one safetensors file. model/ holds the trained tensors, and optimizer/ a checkpoint's state.
+A model with no adapter also has its config and tokenizer under files/, so that it can be downloaded whole.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +43,9 @@ class WeightStore:
             tensors[f"model/{name}"] = parameter.detach()
             for key, value in (optimizer.state.get(parameter, {}) if optimizer else {}).items():
                 tensors[f"optimizer/{name}/{key}"] = value
+        for file in [] if trained.lora else trained.base.folder.iterdir():
+            if file.suffix in (".json", ".jinja", ".txt", ".model") and "safetensors" not in file.name:
+                tensors[f"files/{file.name}"] = torch.tensor(bytearray(file.read_bytes()), dtype=torch.uint8)
         header = Header(base_model=trained.base.name, revision=trained.base.revision, lora=trained.lora)
         on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
         return self.blobs.put(save(on_cpu, {METADATA_KEY: header.model_dump_json(by_alias=True)}))

@@ -1,10 +1,11 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 import torch
-from lookup_job import flat, job_spec, run_job, two_lookups
+from lookup_job import flat, job_spec, play, run_job, two_lookups
 
-from trainwright_runtime.errors import DivergedError
+from trainwright_runtime.errors import DivergedError, JobCrashError
 from trainwright_runtime.losses import JOB_LOSSES
 from trainwright_runtime.models import trainable_parameters
 from trainwright_runtime.optimizers import schedule_factor
@@ -101,3 +102,17 @@ def test_lora_trains_only_the_adapter_and_survives_a_save(base, weights):
 def test_weights_that_overflow_crash_the_job(base):
     with pytest.raises(DivergedError, match="Lower learning_rate"):
         run_job(base, job_spec(learning_rate=float("inf")))
+
+
+def test_sft_teaches_the_answer_and_to_stop_after_it(base):
+    spec = job_spec(method="sft", steps=20, groups_per_step=2, lora_rank=4, learning_rate=1e-2)
+    trained, steps = run_job(base, spec)
+    assert steps[-1]["loss"] < steps[0]["loss"] / 4
+    assert (steps[0]["reward"], steps[0]["kl"], steps[0]["tokens"]) == (None, None, 2 * 16)
+    rollouts = play(replace(base, model=trained.model), job_spec({"temperature": 0.01}))
+    assert {(r.messages[2]["content"], r.truncated) for r in rollouts} == {("Gus", False)}
+
+
+def test_sft_crashes_if_no_example_fits(base):
+    with pytest.raises(JobCrashError, match="longer than the limit of 4 tokens"):
+        run_job(base, job_spec(method="sft", max_context_tokens=4))
