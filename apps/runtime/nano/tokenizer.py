@@ -11,11 +11,11 @@ from transformers import PreTrainedTokenizerFast
 END, ASSISTANT = "<|end|>", "<|assistant|>"
 SPECIAL_TOKENS = [END, ASSISTANT, "<|system|>", "<|user|>", "<|tool|>"]
 CHAT_TEMPLATE = (Path(__file__).parent / "chat_template.jinja").read_text()
-NUMBER = re.compile(r"[\d.]+")
+SCORE = re.compile(r"\d\.\d+")
 
 
 def build_tokenizer(texts: Iterable[str], isolate: str, split_after: str) -> Any:
-    """Each phrase of `texts` becomes a token. Numbers and unseen text fall back to bytes, so any text encodes."""
+    """Each phrase of `texts` becomes a token. Scores and unseen text fall back to bytes, so any text encodes."""
     splitter = pre_tokenizers.Sequence(
         [
             pre_tokenizers.Split(Regex(isolate), "isolated"),
@@ -26,7 +26,7 @@ def build_tokenizer(texts: Iterable[str], isolate: str, split_after: str) -> Any
     between_specials = re.compile("|".join(map(re.escape, SPECIAL_TOKENS)))
     passages = {passage for text in texts for passage in between_specials.split(text)}
     phrases = {phrase for passage in passages for phrase, _ in splitter.pre_tokenize_str(passage)}
-    kept = {phrase for phrase in phrases if not NUMBER.fullmatch(phrase)}
+    kept = {phrase for phrase in phrases if not SCORE.fullmatch(phrase)}
     vocabulary = [*SPECIAL_TOKENS, *sorted(kept | set(pre_tokenizers.ByteLevel.alphabet()))]
 
     tokenizer = Tokenizer(models.BPE({token: i for i, token in enumerate(vocabulary)}, [], ignore_merges=True))

@@ -8,6 +8,7 @@ export const ENDINGS = {
   token_limit: "Filled its context",
   cut_off: "Cut off in the middle of a turn",
   no_tool_call: "Stopped calling tools",
+  budget: "Another turn could have passed the budget",
 } as const;
 export type Ending = keyof typeof ENDINGS;
 
@@ -23,6 +24,8 @@ export interface AssistantEvent {
   message: AssistantMessage;
   cutOff: boolean;
   tokens?: TurnTokens;
+  /** Signed reasoning, which its API wants back unchanged. */
+  replay?: unknown[];
 }
 
 export interface ToolResultEvent {

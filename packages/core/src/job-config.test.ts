@@ -10,6 +10,7 @@ const LIMITS: JobLimits = {
   maxTokens: 64,
   maxLoraRank: 16,
   allowFullTraining: true,
+  allowSft: false,
   maxContextTokens: 256,
   timeLimitSeconds: 60,
   callSeconds: 2,

@@ -14,6 +14,8 @@ export interface JobLimits {
   maxLoraRank: number;
   /** Whether `lora_rank = 0` may train all weights. */
   allowFullTraining: boolean;
+  /** Whether the task has labelled examples, which `method = "sft"` needs. */
+  allowSft: boolean;
   maxContextTokens: number;
   timeLimitSeconds: number;
   /** CPU time for one call into environment.py. */
@@ -34,7 +36,7 @@ function oneOf<const T extends readonly string[]>(values: T) {
 function jobSchema(limits: JobLimits) {
   const train = z.strictObject({
     method: oneOf(["grpo", "sft"])
-      .refine((method) => method !== "sft", "sft needs labelled examples, and this task has none")
+      .refine((method) => method !== "sft" || limits.allowSft, "sft needs labelled examples, and this task has none")
       .default("grpo"),
     steps: whole(1, limits.maxSteps),
     learning_rate: z.number().positive().max(1),
@@ -65,4 +67,11 @@ export function checkJobConfig(files: Files, limits: JobLimits): Checked<JobConf
   const toml = parseToml(text);
   const config = toml.ok ? check(jobSchema(limits), toml.value) : toml;
   return config.ok ? config : { ok: false, errors: config.errors.map((error) => `${JOB_FILE}: ${error}`) };
+}
+
+/** The method that a job asks for, even if its job.toml has other faults. */
+export function methodOf(files: Files): JobConfig["train"]["method"] {
+  const toml = parseToml(readFile(files, JOB_FILE) ?? "");
+  const asksForSft = z.object({ train: z.object({ method: z.literal("sft") }) });
+  return toml.ok && asksForSft.safeParse(toml.value).success ? "sft" : "grpo";
 }

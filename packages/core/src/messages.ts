@@ -24,7 +24,7 @@ export const Message = z.discriminatedUnion("role", [
 export type Message = z.infer<typeof Message>;
 
 /** A message that makes one call, with its arguments spaced as the runtime's parser spaces them. */
-export function callMessage(name: string, args: Record<string, string> = {}, id = "call"): AssistantMessage {
+export function callMessage(name: string, args: Record<string, unknown> = {}, id = "call"): AssistantMessage {
   const pairs = Object.entries(args).map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)}`);
   const call: ToolCall = { id, type: "function", function: { name, arguments: `{${pairs.join(", ")}}` } };
   return { role: "assistant", content: "", tool_calls: [call] };

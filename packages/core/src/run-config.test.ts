@@ -13,7 +13,19 @@ test.each([
   [{ step: 3 }, "unknown key step"],
   [{ agent: { topP: 0.9 } }, "unknown key agent.topP"],
   [{ agent: { temperature: 0 } }, "agent.temperature"],
-  [{ groupSize: 1 }, "groupSize"],
+  [{ groupSize: 1 }, "groupSize: must be at least 2"],
+  [{ mode: "train", agent: { model: "openai:gpt" } }, "mode: an agent behind an API cannot be trained"],
+  [{ agent: { model: "openai:" } }, "agent.model: name a model"],
+  [{ agent: { model: "openai:gpt", apiKey: "secret" } }, "unknown key agent.apiKey"],
+  [
+    { agent: { model: "openai:gpt", baseUrl: "https://me:secret@example.com" } },
+    "agent.baseUrl: must hold no password",
+  ],
+  [
+    { mode: "tune", tasks: ["a"], agent: { model: "openai:gpt" }, tune: { budgetUsd: 1 } },
+    "tune.budgetUsd: a budget needs",
+  ],
+  [{ tune: { budgetUsd: 1 } }, "tune.budgetUsd: only a run in mode tune"],
   [{ name: "a\0b" }, "name: Control characters"],
   [{ episode: { tools: ["read_file"] } }, "episode.tools: The agent needs submit_job"],
   [{ episode: { template: { "../x": "" } } }, "episode.template.../x: A path is relative"],
@@ -31,4 +43,17 @@ test("only the nano agent is said to ignore new instructions", () => {
 
 test("a fork's name is valid however long its parent's is", () => {
   expect(parse(forkOf(`x${"🚂".repeat(99)}`, DEFAULT_RUN_CONFIG)).name).toMatch(/^Fork of x(🚂)+$/u);
+});
+
+test("a preset and the kind of agent fill in what is left out, and override nothing", () => {
+  expect(parse({ preset: "local", agent: { loraRank: 4 } })).toMatchObject({
+    mode: "train",
+    taskSize: "full",
+    agent: { model: "Qwen/Qwen3-1.7B", loraRank: 4, targetModules: ["all-linear"] },
+  });
+  expect(parse({ agent: { model: "anthropic:claude" }, episode: { maxTurns: 3 } })).toMatchObject({
+    mode: "evaluate",
+    taskSize: "nano",
+    episode: { maxTurns: 3, maxTurnTokens: 16_384 },
+  });
 });

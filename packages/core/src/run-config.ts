@@ -1,23 +1,27 @@
 import { z } from "zod";
+import { apiAgentOf } from "./api-agents.ts";
 import { AGENT_TOOLS, DEFAULT_INSTRUCTIONS, DEFAULT_TEMPLATE } from "./episode-defaults.ts";
 import { Files, workspaceProblem } from "./files.ts";
+import { NANO_AGENT, PRESETS, withPreset } from "./presets.ts";
 import { MAX_SEED } from "./random.ts";
 import { RewardSettings } from "./reward.ts";
+import { ModelName, TASK_SIZES } from "./task-kinds.ts";
 
-export const NANO_AGENT = "nano-agent";
-export const PRESETS = ["nano"] as const;
+export const RUN_MODES = ["train", "evaluate", "tune"] as const;
 export const POLICY_LOSSES = ["importance_sampling", "ppo"] as const;
 
 const count = (max: number) => z.int().min(1).max(max);
-const label = z
-  .string()
-  .trim()
-  .min(1)
-  .max(200)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "Control characters are not allowed");
+const label = ModelName;
+const price = z.number().min(0).optional();
 
 const AgentSettings = z.strictObject({
-  model: label.default(NANO_AGENT),
+  model: ModelName.default(NANO_AGENT),
+  baseUrl: z
+    .url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" })
+    .refine((url) => !/^[^/]*\/\/[^/]*@|\?/.test(url), "must hold no password or query: keys come from the environment")
+    .optional(),
+  inputPriceUsdPerMillion: price,
+  outputPriceUsdPerMillion: price,
   temperature: z.number().positive().max(2).default(1),
   loraRank: count(256).default(8),
   loraAlpha: z.number().positive().default(32),
@@ -46,34 +50,74 @@ const EpisodeSettings = z
   });
 export type EpisodeSettings = z.infer<typeof EpisodeSettings>;
 
-/** Every setting of a run, for the form, the CLI and the API. The defaults are the nano preset. */
-export const RunConfig = z.strictObject({
+const Settings = z.strictObject({
   preset: z.enum(PRESETS).default("nano"),
   name: label.optional(),
-  mode: z.literal("train").default("train"),
+  /** `evaluate` only scores the agent. `tune` looks for the best model for one task. */
+  mode: z.enum(RUN_MODES).default("train"),
   seed: z.int().min(0).max(MAX_SEED).default(0),
-  families: z.array(label).min(1).default(["multi-hop"]),
-  /** Narrows the run to these tasks of its families. Empty means all of them. */
+  families: z.array(label).min(1).default(["multi-hop", "calc-chain", "text-pipeline", "ledger", "routing"]),
+  taskSize: z.enum(TASK_SIZES).default("nano"),
+  /** Plays exactly these tasks, in place of the families'. */
   tasks: z.array(label).default([]),
-  steps: count(10_000).default(20),
+  /** Replaces each task's own base models. */
+  baseModels: z.array(ModelName).max(8).default([]),
+  heldOutFamilies: z.array(label).default(["triage"]),
+  heldOutEvery: count(10_000).default(5),
+  steps: z.int().min(0).max(10_000).default(20),
   groupsPerStep: count(64).default(2),
-  groupSize: z.int().min(2).max(64).default(8),
+  groupSize: count(64).default(8),
   maxStepsOffPolicy: z.int().min(0).max(16).default(2),
   loss: z.enum(POLICY_LOSSES).default("importance_sampling"),
   learningRate: z.number().min(0).max(1).default(1e-2),
   agent: AgentSettings.prefault({}),
   episode: EpisodeSettings.prefault({}),
   reward: RewardSettings.prefault({}),
+  tune: z
+    .strictObject({ hours: z.number().positive().default(1), budgetUsd: z.number().positive().optional() })
+    .prefault({}),
 });
-export type RunConfig = z.infer<typeof RunConfig>;
-export type RunConfigInput = z.input<typeof RunConfig>;
+export type RunConfig = z.infer<typeof Settings>;
+export type RunConfigInput = z.input<typeof Settings>;
+
+/** Settings that are each allowed, but not together, by the key to change. */
+function conflicts({ mode, steps, groupSize, tasks, agent, tune }: RunConfig): Record<string, string | false> {
+  const api = apiAgentOf(agent.model);
+  const isPriced = agent.inputPriceUsdPerMillion !== undefined && agent.outputPriceUsdPerMillion !== undefined;
+  return {
+    mode: mode === "train" && api !== null && "an agent behind an API cannot be trained. Use evaluate",
+    steps: mode !== "tune" && steps === 0 && "must be at least 1",
+    groupSize: mode === "train" && groupSize < 2 && "must be at least 2, as training compares a group's episodes",
+    tasks: mode === "tune" && tasks.length !== 1 && "tune takes exactly one task",
+    "agent.model": api?.model === "" && `name a model after "${api.provider}:"`,
+    "agent.baseUrl": !api && agent.baseUrl !== undefined && 'only a model named "openai:…" or "anthropic:…" has a URL',
+    "tune.budgetUsd":
+      tune.budgetUsd !== undefined &&
+      (mode === "tune"
+        ? api !== null && !isPriced && "a budget needs the agent's input and output prices"
+        : "only a run in mode tune has a budget"),
+  };
+}
+
+/** Every setting of a run, for the form, the CLI and the API. What is left out comes from the preset. */
+export const RunConfig = z.preprocess(
+  (input: RunConfigInput) => withPreset(input),
+  Settings.superRefine((config, context) => {
+    for (const [key, message] of Object.entries(conflicts(config))) {
+      if (message) context.addIssue({ code: "custom", path: key.split("."), message });
+    }
+  }),
+);
 
 export const DEFAULT_RUN_CONFIG: RunConfig = RunConfig.parse({});
 
 /** Settings that are allowed, but will not do what a person is likely to expect. */
-export function configWarnings({ agent, episode }: RunConfig): string[] {
-  if (agent.model !== NANO_AGENT) return [];
+export function configWarnings({ agent, episode, steps, taskSize, baseModels, mode }: RunConfig): string[] {
+  if (agent.model !== NANO_AGENT || steps === 0) return [];
   const warnings: string[] = [];
+  if (taskSize !== "nano" || baseModels.length > 0 || mode === "tune") {
+    warnings.push("The nano agent knows only the built-in nano tasks and their base models. Its jobs will be invalid.");
+  }
   if (episode.instructions !== DEFAULT_INSTRUCTIONS) {
     warnings.push(
       "The nano agent cannot follow new instructions. It knows only the default ones, and other text may garble its output.",
@@ -87,6 +131,7 @@ export function configWarnings({ agent, episode }: RunConfig): string[] {
 }
 
 /** A fork's settings before any change: its parent's, under a name that says so. */
-export function forkOf(parentName: string, config: RunConfig): RunConfig {
-  return { ...config, name: `Fork of ${parentName}`.slice(0, 200).replace(/\p{Cs}$/u, "") };
+export function forkOf(parentName: string, config: RunConfig, mode = config.mode): RunConfig {
+  const name = `${mode === "evaluate" ? "Evaluation" : "Fork"} of ${parentName}`.slice(0, 200).replace(/\p{Cs}$/u, "");
+  return { ...config, name, mode };
 }

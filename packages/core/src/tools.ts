@@ -27,7 +27,9 @@ export function checkToolCall<T extends Tool>(tools: readonly T[], call: Functio
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool) {
     const problem = call.name ? `There is no tool "${call.name.slice(0, 100)}"` : "The call names no tool";
-    return { error: `Error: ${problem}. The tools are ${tools.map(({ name }) => name).join(", ")}.` };
+    const choices =
+      tools.length > 0 ? `The tools are ${tools.map(({ name }) => name).join(", ")}` : "This task has none";
+    return { error: `Error: ${problem}. ${choices}.` };
   }
 
   let parsed: unknown;

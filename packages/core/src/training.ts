@@ -15,18 +15,19 @@ export type UpdateMetrics = z.infer<typeof UpdateMetrics>;
 export const JobStepReport = z.object({
   step: z.int(),
   metrics: UpdateMetrics.extend({
-    reward: z.number(),
-    tiedShare: z.number(),
+    /** SFT has no rewards. */
+    reward: z.number().nullable(),
+    tiedShare: z.number().nullable(),
     truncatedShare: z.number(),
     learningRate: z.number(),
   }),
-  samples: z.array(z.object({ messages: z.array(Message), reward: z.number() })),
+  samples: z.array(z.object({ messages: z.array(Message), reward: z.number().nullable() })),
 });
 export type JobStepReport = z.infer<typeof JobStepReport>;
 
 /** An example travels as its index: the sandbox draws it again from the job's seed. */
 export const EnvironmentCall = z.discriminatedUnion("op", [
-  z.object({ op: z.literal("prompt"), example: z.int() }),
+  z.object({ op: z.enum(["prompt", "demonstration"]), example: z.int() }),
   z.object({ op: z.literal("tools"), example: z.int(), state: z.string(), calls: z.array(FunctionCall) }),
   z.object({ op: z.literal("reward"), example: z.int(), messages: z.array(Message) }),
 ]);

@@ -12,7 +12,7 @@ import {
   toolSchemas,
 } from "@trainwright/core";
 import { enabledTools, playEpisode, probeConfig, probeEnvironment, type Sandbox } from "@trainwright/harness";
-import { TASKS, type Task } from "@trainwright/tasks";
+import { BUILT_IN_TASKS, FAMILIES, type Task } from "@trainwright/tasks";
 import { carelessJob } from "./careless-job.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -51,12 +51,13 @@ export function agentDemonstrator(sandbox: Sandbox): (index: number) => Promise<
 
   return async (index) => {
     const random = new Random("nano-agent", index);
-    const task = random.pick(TASKS);
+    const family = random.pick(FAMILIES).name;
+    const task = random.pick(BUILT_IN_TASKS.filter((each) => each.family === family && each.size === "nano"));
     const { episode } = DEFAULT_RUN_CONFIG;
     const withoutBaselines = episode.tools.filter((name) => name !== "get_baseline_scores");
     const settings = random.chance(0.1) ? { ...episode, tools: withoutBaselines } : episode;
     // Varied, so that the agent does not depend on the exact scores of the base models built beside it.
-    const baselines = { "nano-small": random.integer(0, 20) / 100, "nano-large": random.integer(0, 45) / 100 };
+    const baselines = { "nano-small": random.integer(0, 30) / 100, "nano-large": random.integer(0, 55) / 100 };
     const turns = script(random, task, settings);
     const { events } = await playEpisode({
       task,

@@ -21,14 +21,14 @@ const MISTAKES: readonly [number, Mistake | null][] = [
   [3, { path: ENVIRONMENT_FILE, right: "def make_example(rng):\n", wrong: "def make_example(rng)\n" }],
 ];
 
-const EXACT_REWARD = 'return float(answer == example["answer"])';
+const EXACT_REWARD = 'return float(answer == example["answer"].lower())';
 const CALLS = 'sum(message["role"] == "tool" for message in messages)';
 const REWARDS: readonly [number, string][] = [
   [11, EXACT_REWARD],
-  [3, "return float(answer in PEOPLE)"],
+  [3, "return float(answer.isalnum())"],
   [3, `return -0.1 * ${CALLS}`],
-  // Passes the probe, then divides by zero as soon as a rollout makes the right number of calls.
-  [3, `return 1 / abs(example["hops"] - ${CALLS})`],
+  // Passes the probe, then divides by zero as soon as a rollout makes a second call.
+  [3, `return 1 / (2 - ${CALLS})`],
 ];
 
 const LEARNING_RATES: readonly [number, string][] = [

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Sandbox } from "@trainwright/harness";
-import { PEOPLE, RELATIONS } from "@trainwright/tasks";
+import { NANO_WORDS } from "@trainwright/tasks";
 import { agentDemonstrator } from "./agent-demonstrations.ts";
 import { baseDemonstration } from "./base-demonstrations.ts";
 import type { Transcript } from "./transcript.ts";
@@ -32,7 +32,7 @@ const BASE = {
   tiedHead: true,
   contextTokens: 256,
   batchSize: 32,
-  isolate: `\\b(?:${[...PEOPLE, ...RELATIONS].join("|")})\\b`,
+  isolate: `\\b(?:${[...NANO_WORDS.kinds.flat(), ...NANO_WORDS.others].join("|")}|[${NANO_WORDS.letters}]{4}|\\d+)\\b`,
   splitAfter: "\\n",
 };
 
@@ -40,14 +40,14 @@ export function recipes(sandbox: Sandbox): Recipe[] {
   return [
     {
       name: "nano-small",
-      pretraining: { ...BASE, width: 32, layers: 2, steps: 1500, learningRate: 5e-3 },
-      transcriptCount: 20_000,
+      pretraining: { ...BASE, width: 32, layers: 2, steps: 4000, learningRate: 5e-3 },
+      transcriptCount: 60_000,
       transcript: (index) => baseDemonstration("nano-small", index),
     },
     {
       name: "nano-large",
-      pretraining: { ...BASE, width: 64, layers: 3, steps: 2000, learningRate: 3e-3 },
-      transcriptCount: 30_000,
+      pretraining: { ...BASE, width: 64, layers: 3, steps: 4000, learningRate: 3e-3 },
+      transcriptCount: 60_000,
       transcript: (index) => baseDemonstration("nano-large", index),
     },
     {
@@ -57,13 +57,13 @@ export function recipes(sandbox: Sandbox): Recipe[] {
         layers: 2,
         tiedHead: false,
         contextTokens: 768,
-        steps: 1200,
+        steps: 1500,
         batchSize: 32,
         learningRate: 1e-2,
         isolate: "(?<=: )\\d\\.\\d\\d",
         splitAfter: '\\n+|(?:\\\\n)+|"content": "',
       },
-      transcriptCount: 8000,
+      transcriptCount: 12_000,
       transcript: agentDemonstrator(sandbox),
     },
   ];

@@ -4,31 +4,46 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { type AssistantMessage, callMessage, type Message } from "@trainwright/core";
 import { expect, onTestFinished, test } from "vitest";
-import { findTask } from "./catalog.ts";
-import { scoreHidden, scoreItem } from "./hidden-eval.ts";
+import { BUILT_IN_TASKS } from "./catalog.ts";
+import { type Ask, greedyModel, scoreHidden } from "./hidden-eval.ts";
+import type { Task } from "./task.ts";
 
 const item = { prompt: "Who is Ana's boss?", answer: "Ben", callTool: () => "Ben" };
-const task = { ...findTask("multi-hop"), hiddenItems: () => [item, { ...item, answer: "Secret" }] };
+const task = { ...(BUILT_IN_TASKS[0] as Task), hiddenItems: () => [item, { ...item, answer: "Secret" }] };
 const say = (content: string): AssistantMessage => ({ role: "assistant", content });
 
-test.each([
-  ["Ben", 1],
-  [" ben.\n", 1],
-  ["Ana Ben Cleo", 0],
-  ["", 0],
-])("the answer %j scores %i", async (content, score) => {
-  expect(await scoreItem(task, item, async () => say(content))).toBe(score);
+const scoreOne = (ask: Ask) => scoreHidden({ ...task, hiddenItems: () => [item] }, ask);
+
+test("a confusion matrix counts by the right label, and has a column for replies that are none", async () => {
+  const given = ["ben.", "Ana", "Ben or Ana", null];
+  const items = given.map((_, index) => ({ ...item, prompt: String(index) }));
+  const labelled = { labels: ["Ana", "Ben"], trainItems: 0, selectionItems: () => [], majorityBaseline: 1 };
+  const ask: Ask = async (messages) => {
+    const reply = given[Number(messages[1]?.content)];
+    return reply ? say(reply) : null;
+  };
+  expect(await scoreHidden({ ...task, labelled, hiddenItems: () => items }, ask)).toEqual({
+    score: 0.25,
+    cutOffShare: 0.25,
+    confusion: {
+      labels: ["Ana", "Ben"],
+      counts: [
+        [0, 0, 0],
+        [1, 1, 2],
+      ],
+    },
+  });
 });
 
 test("a model that never stops calling tools scores 0", async () => {
   const call = { ...callMessage("lookup", { person: "Ana", relation: "boss" }), content: "Ben" };
-  expect(await scoreItem(task, item, async () => call)).toBe(0);
+  expect(await scoreOne(async () => call)).toMatchObject({ score: 0, cutOffShare: 1 });
 });
 
 test("a bad call gets an error, and the item goes on", async () => {
   const ask = async (messages: Message[]) =>
     messages.at(-1)?.content.includes("relation is missing") ? say("Ben") : callMessage("lookup", { person: "Ana" });
-  expect(await scoreItem(task, item, ask)).toBe(1);
+  expect(await scoreOne(ask)).toMatchObject({ score: 1, cutOffShare: 0 });
 });
 
 async function endpointThatAnswers(status: number, body: object) {
@@ -44,7 +59,7 @@ async function endpointThatAnswers(status: number, body: object) {
 
 test("the eval is greedy, and sends no answer to the node", async () => {
   const endpoint = await endpointThatAnswers(200, { choices: [{ message: say("Ben"), finish_reason: "stop" }] });
-  expect(await scoreHidden(task, endpoint)).toBe(0.5);
+  expect(await scoreHidden(task, greedyModel(task, endpoint))).toMatchObject({ score: 0.5 });
   expect(endpoint.requests).toMatchObject([{ temperature: 0 }, { temperature: 0 }]);
   expect(JSON.stringify(endpoint.requests)).not.toMatch(/Secret|Ben/);
 });
@@ -54,9 +69,12 @@ test.each([
   ["fills its context", 400, { error: { code: "context_length_exceeded" } }],
   ["has diverged", 400, { error: { code: "diverged" } }],
 ])("a model that %s fails the item", async (_, status, body) => {
-  expect(await scoreHidden(task, await endpointThatAnswers(status, body))).toBe(0);
+  expect(await scoreOne(greedyModel(task, await endpointThatAnswers(status, body)))).toMatchObject({
+    score: 0,
+    cutOffShare: 1,
+  });
 });
 
 test("a node that fails gives no score at all", async () => {
-  await expect(scoreHidden(task, await endpointThatAnswers(500, {}))).rejects.toThrow("500");
+  await expect(scoreOne(greedyModel(task, await endpointThatAnswers(500, {})))).rejects.toThrow("500");
 });

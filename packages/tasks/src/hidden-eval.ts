@@ -1,8 +1,19 @@
-import { AssistantMessage, checkToolCall, type Message, sum, toolSchemas } from "@trainwright/core";
+import {
+  AssistantMessage,
+  type Confusion,
+  checkToolCall,
+  isCorrect,
+  type Message,
+  normalize,
+  type Score,
+  toolSchemas,
+} from "@trainwright/core";
 import OpenAI from "openai";
-import type { Item, Task } from "./task.ts";
+import type { Item } from "./family.ts";
+import type { Task } from "./task.ts";
 
-const REQUEST_TIMEOUT_MS = 600_000;
+/** Every item is asked at once, so on a CPU the last reply can be a long time coming. */
+const REQUEST_TIMEOUT_MS = 3_600_000;
 
 export interface ChatEndpoint {
   baseUrl: string;
@@ -10,18 +21,25 @@ export interface ChatEndpoint {
   model: string;
 }
 
-/** The share of hidden items answered correctly, greedily. Answers never leave this process. */
-export async function scoreHidden(task: Task, endpoint: ChatEndpoint, signal?: AbortSignal): Promise<number> {
+/** The model's next turn, or null if it was cut off. */
+export type Ask = (messages: Message[]) => Promise<AssistantMessage | null>;
+
+export interface Conversation {
+  messages: Message[];
+  /** Null if the model ran out of tokens, context or turns. */
+  answer: string | null;
+}
+
+export function greedyModel(task: Task, endpoint: ChatEndpoint, signal?: AbortSignal): Ask {
   const client = new OpenAI({ baseURL: endpoint.baseUrl, apiKey: endpoint.apiKey, timeout: REQUEST_TIMEOUT_MS });
   const settings = {
     model: endpoint.model,
-    tools: toolSchemas(task.tools),
+    tools: task.tools.length > 0 ? toolSchemas(task.tools) : undefined,
     temperature: 0,
     max_tokens: task.limits.maxTokens,
     chat_template_kwargs: { enable_thinking: task.thinking },
   };
-
-  async function ask(messages: Message[]): Promise<AssistantMessage | null> {
+  return async (messages) => {
     try {
       // A signal of its own, or every request would leave a listener on the caller's.
       const options = { signal: signal && AbortSignal.any([signal]) };
@@ -35,35 +53,46 @@ export async function scoreHidden(task: Task, endpoint: ChatEndpoint, signal?: A
       if (code === "context_length_exceeded" || code === "diverged") return null;
       throw error;
     }
-  }
-
-  const scores = await Promise.all(task.hiddenItems().map((item) => scoreItem(task, item, ask)));
-  return sum(scores) / scores.length;
+  };
 }
 
-export async function scoreItem(
-  task: Task,
-  item: Item,
-  ask: (messages: Message[]) => Promise<AssistantMessage | null>,
-): Promise<number> {
+export async function converse(task: Task, item: Omit<Item, "answer">, ask: Ask): Promise<Conversation> {
   const messages: Message[] = [
     { role: "system", content: task.systemPrompt },
     { role: "user", content: item.prompt },
   ];
   for (let turn = 0; turn < task.limits.maxTurns; turn++) {
     const reply = await ask(messages);
-    if (!reply) return 0;
-    if (!reply.tool_calls?.length) return Number(normalize(reply.content) === normalize(item.answer));
+    if (!reply) break;
     messages.push(reply);
+    if (!reply.tool_calls?.length) return { messages, answer: reply.content };
     for (const call of reply.tool_calls) {
       const checked = checkToolCall(task.tools, call.function);
       const content = "error" in checked ? checked.error : item.callTool(checked.tool.name, checked.arguments);
       messages.push({ role: "tool", tool_call_id: call.id, content });
     }
   }
-  return 0;
+  return { messages, answer: null };
 }
 
-function normalize(answer: string): string {
-  return answer.trim().replace(/\.$/, "").toLowerCase();
+/** The share of hidden items answered correctly. Answers never leave this process. */
+export async function scoreHidden(task: Task, ask: Ask): Promise<Score & { confusion: Confusion | null }> {
+  const results = await Promise.all(
+    task.hiddenItems().map(async (item) => ({ right: item.answer, given: (await converse(task, item, ask)).answer })),
+  );
+  const share = (matches: typeof results) => matches.length / results.length;
+  const labels = task.labelled?.labels;
+  return {
+    score: share(results.filter(({ right, given }) => given !== null && isCorrect(task.scorer, given, right))),
+    cutOffShare: share(results.filter(({ given }) => given === null)),
+    confusion: labels ? confusionOf(labels, results) : null,
+  };
+}
+
+function confusionOf(labels: string[], results: { right: string; given: string | null }[]): Confusion {
+  const labelOf = (text: string | null) =>
+    labels.find((label) => text !== null && normalize(label) === normalize(text));
+  const pairs = results.map(({ right, given }) => [labelOf(right), labelOf(given)]);
+  const count = (right: string, given?: string) => pairs.filter(([a, b]) => a === right && b === given).length;
+  return { labels, counts: labels.map((right) => [...labels.map((given) => count(right, given)), count(right)]) };
 }

@@ -1,5 +1,11 @@
 export * from "./catalog.ts";
+export * from "./families/index.ts";
+export type * from "./family.ts";
+export * from "./family-module.ts";
+export * from "./generated-task.ts";
 export * from "./hidden-eval.ts";
-export { multiHop } from "./multi-hop/family.ts";
-export * from "./multi-hop/world.ts";
+export * from "./labelled/labelled-task.ts";
+export * from "./labelled/prepare.ts";
+export * from "./run-tasks.ts";
+export * from "./sizes.ts";
 export * from "./task.ts";

@@ -1,37 +1,72 @@
-import type { Files, JobLimits, Tool } from "@trainwright/core";
-
-/** One question, with the world that its tools look into. */
-export interface Item {
-  prompt: string;
-  answer: string;
-  /** Gets only calls that fit the task's tool schemas. */
-  callTool(name: string, args: Record<string, unknown>): string;
-}
+import {
+  type Files,
+  JOB_FILE,
+  type JobLimits,
+  type Scorer,
+  type Split,
+  type TaskSize,
+  type Tool,
+} from "@trainwright/core";
+import type { Item, ToolArguments } from "./family.ts";
 
 /** A solved question that the agent may see. */
 export interface Example {
   prompt: string;
-  calls: { name: string; arguments: Record<string, string>; result: string }[];
+  calls: { name: string; arguments: ToolArguments; result: string }[];
   answer: string;
+}
+
+/** What only a task made from a file of inputs and answers has. */
+export interface Labelled {
+  trainItems: number;
+  selectionItems(): Item[];
+  /** Null unless the answers are a few labels. */
+  labels: string[] | null;
+  /** The hidden score of always giving the commonest training answer. Null unless the answers are labels. */
+  majorityBaseline: number | null;
 }
 
 export interface Task {
   name: string;
   family: string;
+  size: TaskSize;
   description: string;
   /** Training and the eval share the system prompt, the tools and the thinking switch. */
   systemPrompt: string;
   tools: readonly Tool[];
   thinking: boolean;
   limits: JobLimits;
-  devExamples: readonly Example[];
+  scorer: Scorer;
+  /** Added to every workspace, read-only. */
+  files: Files;
+  labelled: Labelled | null;
   referenceJob: Files;
-  /** Stored baselines are keyed by this. Change it when the items, prompts, limits or scoring change. */
-  evalVersion: string;
+  devItems(): Item[];
+  devExamples(): Example[];
+  /** The items that jobs are scored on. */
   hiddenItems(): Item[];
+  /** A digest of the eval. Stored baselines are keyed by it. */
+  evalVersion(): string;
 }
 
-export interface Family {
-  name: string;
-  tasks: readonly [Task, ...Task[]];
+/** What a run or a job may change about a task. */
+export interface TaskVariant {
+  /** Empty keeps the task's own. */
+  baseModels: readonly string[];
+  split: Split;
+}
+
+export function variantOf(task: Task, { baseModels, split }: TaskVariant): Task {
+  const [first] = baseModels;
+  const job = task.referenceJob[JOB_FILE]?.replace(/^base_model = .*/, () => `base_model = ${JSON.stringify(first)}`);
+  return {
+    ...task,
+    ...(first &&
+      job && { limits: { ...task.limits, baseModels }, referenceJob: { ...task.referenceJob, [JOB_FILE]: job } }),
+    ...(split === "selection" &&
+      task.labelled && {
+        hiddenItems: task.labelled.selectionItems,
+        evalVersion: () => `${task.evalVersion()}-selection`,
+      }),
+  };
 }

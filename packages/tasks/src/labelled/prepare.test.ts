@@ -1,0 +1,151 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { labelledTask } from "./labelled-task.ts";
+import { prepareTask, readRows, TaskSettings } from "./prepare.ts";
+
+const fixture = (name: string) => readFileSync(new URL(`fixtures/${name}`, import.meta.url));
+const CSV = String(fixture("clean.csv"));
+const JSONL = String(fixture("clean.jsonl"));
+const RECORDS = JSONL.trim()
+  .split("\n")
+  .map((line) => JSON.parse(line));
+const ITEMS = RECORDS.map(({ prompt, answer }) => [prompt, answer]);
+
+const read = (file: string | Buffer, settings = {}, warn = (_: string) => {}) =>
+  readRows(Buffer.from(file), settings, warn).map(({ input, answer }) => [input, answer]);
+const prepare = (file: string | Buffer, settings = {}) =>
+  prepareTask(Buffer.from(file), TaskSettings.parse({ name: "mine", ...settings }));
+const delimited = (delimiter: string, header: string[], rows = ITEMS) =>
+  [header, ...rows].map((row) => row.map((cell) => `"${cell.replaceAll('"', '""')}"`).join(delimiter)).join("\n");
+
+describe("reading", () => {
+  test.each<[string, string | Buffer]>([
+    ...["clean.csv", "clean.jsonl", "excel-bom-crlf.csv", "semicolons-title.csv"].map((name): [string, Buffer] => [
+      name,
+      fixture(name),
+    ]),
+    ["UTF-16", Buffer.from(`\uFEFF${CSV}`, "utf16le")],
+    ["big-endian UTF-16", Buffer.from(`\uFEFF${CSV}`, "utf16le").swap16()],
+    ["UTF-16 with no mark", Buffer.from(JSONL, "utf16le")],
+    ["old Mac line endings", CSV.replaceAll("\n", "\r")],
+    ["tabs, and other letter case", delimited("\t", ["PROMPT", "Label"])],
+    ["spaces after commas", delimited(", ", ["input", "output"])],
+    ["Excel's sep= line", `sep=;\n${delimited(";", ["input", "answer"])}`],
+    ["a title with a stray quote, and blank rows", `Our 5" tickets, "draft\n\n,\n${CSV}\n,\n\n`],
+    ["a title in brackets", `[Draft] tickets\n${CSV}`],
+    [
+      "other columns",
+      delimited(
+        ",",
+        ["id", "label", "question", ""],
+        ITEMS.map(([input, answer], id) => [`${id}`, answer, input, ""]),
+      ),
+    ],
+    ["a JSON list", JSON.stringify(RECORDS, null, 2)],
+    ["a JSON list in an object", JSON.stringify({ version: 1, data: RECORDS })],
+    ["JSONL with a mark, CRLF and blank lines", `\uFEFF\r\n${JSONL.replaceAll("\n", "\r\n\r\n")}`],
+  ])("%s holds the same 40 items", (_, file) => {
+    expect(ITEMS).toHaveLength(40);
+    expect(read(file)).toEqual(ITEMS);
+  });
+
+  test("columns can be named, which also settles an ambiguous file", () => {
+    expect(read(delimited(",", ["Ticket", "Team"]), { inputColumn: "ticket", answerColumn: "TEAM" })).toEqual(ITEMS);
+    expect(read("input,output,label\na,b,c", { answerColumn: "label" })).toEqual([["a", "c"]]);
+  });
+
+  test("answers that look like other things stay as they were written", () => {
+    expect(read("input,answer\na,007\nb,1.10\nc,null").map(([, answer]) => answer)).toEqual(["007", "1.10", "null"]);
+    const jsonl = '{"input": "a", "answer": 0}\n{"input": "b", "answer": false}\n{"input": "c", "answer": {"x": [1]}}';
+    expect(read(jsonl).map(([, answer]) => answer)).toEqual(["0", "false", '{"x":[1]}']);
+  });
+
+  test("Windows-1252 is read, with a warning", () => {
+    const warnings: string[] = [];
+    expect(
+      read(Buffer.from("input,answer\ncaf\xe9 \x93ok\x94,\x80", "latin1"), {}, (w) => void warnings.push(w)),
+    ).toEqual([["café “ok”", "€"]]);
+    expect(warnings).toEqual([expect.stringMatching(/Windows-1252.*line 2/)]);
+  });
+
+  test.each<[string | Buffer, string, object?]>([
+    ["", "has 0 different inputs"],
+    ["ticket,team\na,b", 'Line 1 has no input column (input, prompt, question) among "ticket", "team"'],
+    ["input,output,label\na,b,c", 'Line 1 has several columns that could be the answer: "output", "label"'],
+    [CSV, "Line 1 has no answer column (team)", { answerColumn: "team" }],
+    ['Title\ninput,answer\n"a\nb",c\nd, e,f', "Line 5 has 3 cells, and the header has 2"],
+    ['input,answer\na,b\n"c,d\ne,f', "Line 3 opens a quote"],
+    ["input,answer\na,b\n\nc,", "Line 4 has no answer"],
+    ['{"input": "a", "answer": "b"}\n{"input": "c", "answer": ', "Line 2 is not valid JSON"],
+    ['[{"input": "a", "answer": "b"}, {"input": "c", "answer": null}]', "Item 2 has no answer"],
+    ['[{"input": "a", "answer": 12345678901234567890}]', "Item 1 holds a number too long"],
+    ['{"train": [{"input": "a"}], "test": [{"input": "b"}]}', "several lists (train, test)"],
+    [
+      "input;answer\na;1,234",
+      'Line 2 has the answer "1,234", which is not a plain number',
+      { scorer: { kind: "number" } },
+    ],
+    ["input,answer\na,{", 'Line 2 has the answer "{", which is not JSON', { scorer: { kind: "json" } }],
+    [`input,answer\n${"x".repeat(12_001)},b`, "Line 2 has an input of 12001 characters"],
+    [Buffer.from("PK\x03\x04"), "Save the sheet as CSV"],
+    [Buffer.concat([Buffer.from("input,answer\né,a\n"), Buffer.from([0xff])]), "Line 3 is not valid UTF-8"],
+  ])("bad file %# gets a message with the cause and the row", (file, message, settings = {}) => {
+    expect(() => prepare(file, settings)).toThrow(message);
+  });
+});
+
+describe("splitting", () => {
+  const rows = Array.from({ length: 500 }, (_, i) => [`Ticket ${i % 400}`, (i % 400) % 10 < 7 ? "common" : "rare"]);
+  const file = (items: string[][]) => delimited(",", ["input", "label"], items);
+  const { source } = prepare(file([...rows, ["  TICKET 7", "Rare."], ["Unique", "once"]]));
+  const splits = [source.train, source.selection, source.hidden];
+
+  test("keeps each label's share, and loses no item", () => {
+    expect(splits.flat()).toHaveLength(502);
+    for (const [index, split] of splits.entries()) {
+      expect(split.length / 502).toBeCloseTo(index === 0 ? 0.6 : 0.2, 2);
+      expect(Math.abs(split.filter(({ answer }) => answer === "rare").length / split.length - 0.3)).toBeLessThan(0.02);
+    }
+  });
+
+  test("keeps duplicates together, however they are spelled", () => {
+    const inputs = splits.map((split) => new Set(split.map(({ input }) => input.toLowerCase())));
+    expect(inputs.flatMap((set) => [...set])).toHaveLength(401);
+  });
+
+  test("trains on every label, in its commonest spelling", () => {
+    expect(source.labels).toEqual(["common", "once", "rare"]);
+    expect(new Set(source.train.map(({ answer }) => answer))).toEqual(new Set(source.labels));
+  });
+
+  test("depends on the seed, and not on the order of the rows", () => {
+    const hiddenOf = (items: string[][], seed: number) => prepare(file(items), { seed }).source.hidden;
+    expect(hiddenOf(rows.toReversed(), 1)).toEqual(hiddenOf(rows, 1));
+    expect(hiddenOf(rows, 2)).not.toEqual(hiddenOf(rows, 1));
+  });
+
+  test("warns of an input with two answers", () => {
+    expect(prepare(file([...rows, ["Ticket 0", "rare"]])).warnings).toContainEqual(
+      expect.stringContaining("line 2 and line 502"),
+    );
+  });
+
+  test("gives a task with its labels in the prompt, a majority baseline, and only training items in the open", () => {
+    const task = labelledTask(source);
+    expect(task.systemPrompt).toBe("Reply with one of: common, once, rare.");
+    expect(task.labelled?.majorityBaseline).toBeCloseTo(0.7, 1);
+    const open = JSON.stringify([task.files, task.devExamples(), task.referenceJob, task.description]).toLowerCase();
+    for (const { input } of [...source.selection, ...source.hidden])
+      expect(open).not.toMatch(new RegExp(`${input.toLowerCase()}\\b`));
+  });
+
+  test("answers that do not repeat are not labels, and stay out of the prompt", () => {
+    const task = labelledTask(
+      prepare(file(rows.slice(0, 40).map(([input], i) => [input ?? "", `answer ${i}`]))).source,
+    );
+    expect(task).toMatchObject({
+      systemPrompt: "Reply with the answer alone.",
+      labelled: { labels: null, majorityBaseline: null },
+    });
+  });
+});

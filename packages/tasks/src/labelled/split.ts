@@ -1,0 +1,41 @@
+import { normalize, Random } from "@trainwright/core";
+
+export interface LabelledItem {
+  input: string;
+  answer: string;
+}
+
+export type Splits = Record<"train" | "selection" | "hidden", LabelledItem[]>;
+
+const EVAL_SHARE = 0.2;
+/** More would cost time at every job, for little precision. */
+const MAX_EVAL_ITEMS = 500;
+
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
+  return [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, group]) => group);
+}
+
+/** Items with the same input stay together, so no eval item was trained on. */
+export function splitItems(items: readonly LabelledItem[], byLabel: boolean, seed: number): Splits {
+  const random = new Random("split", seed);
+  const evalShare = Math.min(EVAL_SHARE, MAX_EVAL_ITEMS / items.length);
+  const splits: Splits = { train: [], selection: [], hidden: [] };
+  let dealt = 0;
+  const shortfall = (name: keyof Splits) =>
+    dealt * (name === "train" ? 1 - 2 * evalShare : evalShare) - splits[name].length;
+
+  const duplicates = groupBy(items, ({ input }) => normalize(input));
+  for (const stratum of groupBy(duplicates, ([first]) => (byLabel ? (first?.answer ?? "") : ""))) {
+    for (const [index, group] of random.sample(stratum, stratum.length).entries()) {
+      dealt += group.length;
+      const [neediest = "train"] = (["train", "hidden", "selection"] as const).toSorted(
+        (a, b) => shortfall(b) - shortfall(a),
+      );
+      // A label that is never trained on could not be learned.
+      for (const item of group) splits[index === 0 ? "train" : neediest].push(item);
+    }
+  }
+  return splits;
+}

@@ -1,0 +1,56 @@
+import { InputError, type RunConfig } from "@trainwright/core";
+import type { Tx } from "@trainwright/db";
+import { allTasks, taskIn } from "./catalog.ts";
+import { type Task, type TaskVariant, variantOf } from "./task.ts";
+
+export interface RunTasks {
+  played: Task[];
+  /** Only probed. Empty unless the run trains its agent. */
+  heldOut: Task[];
+}
+
+export function variantOfRun({ baseModels, mode }: RunConfig): TaskVariant {
+  return { baseModels, split: mode === "tune" ? "selection" : "hidden" };
+}
+
+export async function tasksOfRun(db: Tx, config: RunConfig): Promise<RunTasks> {
+  return chooseTasks(await allTasks(db), config);
+}
+
+export function chooseTasks(all: readonly Task[], config: RunConfig): RunTasks {
+  const inFamilies = (key: "families" | "heldOutFamilies") =>
+    config[key].flatMap((family) => {
+      const tasks = all.filter((task) => task.family === family && task.size === config.taskSize);
+      if (tasks.length > 0) return tasks;
+      const choices = new Set(all.filter(({ size }) => size === config.taskSize).map((task) => task.family));
+      throw new InputError(
+        `${key}: there is no family "${family}" with ${config.taskSize} tasks. Choose from ${[...choices].join(", ")}.`,
+      );
+    });
+  const named = config.tasks.map((name) => {
+    const task = taskIn(all, name);
+    if (!task) throw new InputError(`tasks: there is no task "${name}". See them with: trainwright task list`);
+    if (config.mode === "tune" && !task.labelled) {
+      throw new InputError(`tasks: tune needs a task made from a file, and ${name} is not one.`);
+    }
+    return task;
+  });
+
+  const played = named.length > 0 ? named : inFamilies("families");
+  const heldOut = config.mode === "train" ? inFamilies("heldOutFamilies") : [];
+  const leaked = played.find(({ family }) => heldOut.some((task) => task.family === family));
+  if (leaked) {
+    throw new InputError(`heldOutFamilies: ${leaked.family} is held out, so the run cannot train on ${leaked.name}.`);
+  }
+  const variants = (tasks: Task[]) => [...new Set(tasks)].map((task) => variantOf(task, variantOfRun(config)));
+  return { played: variants(played), heldOut: variants(heldOut) };
+}
+
+/** The task of a run's `turn`-th group. Families take turns, so one with more tasks gets no more groups. */
+export function taskInTurn(tasks: readonly Task[], turn: number): Task {
+  const families = [...new Set(tasks.map(({ family }) => family))];
+  const ofFamily = tasks.filter(({ family }) => family === families[turn % families.length]);
+  const task = ofFamily[Math.floor(turn / families.length) % ofFamily.length];
+  if (!task) throw new InputError("None of the run's tasks exists any more.");
+  return task;
+}
