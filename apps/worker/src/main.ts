@@ -4,10 +4,14 @@ import { DEFAULT_RETRY, type Engine, work } from "@trainwright/engine";
 import { openSandbox } from "@trainwright/harness";
 import { connectBus } from "@trainwright/queue";
 import { pino } from "pino";
+import { Agent, setGlobalDispatcher } from "undici";
 import manifest from "../package.json" with { type: "json" };
 import { readEnv } from "./env.ts";
 
 const SWEEP_EVERY_MS = 2000;
+const API_STALL_MS = 300_000;
+/** A runtime may first have to download a model, or train on a CPU. fetch would give up after five minutes. */
+const REPLY_TIMEOUT_MS = 3_600_000;
 
 function codeVersion(): string {
   try {
@@ -21,6 +25,7 @@ function codeVersion(): string {
 
 const env = readEnv();
 const log = pino();
+setGlobalDispatcher(new Agent({ headersTimeout: REPLY_TIMEOUT_MS, bodyTimeout: REPLY_TIMEOUT_MS }));
 const stop = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
 
@@ -32,6 +37,11 @@ const engine: Engine = {
   bus: connectBus(env.REDIS_URL, (err) => log.warn({ err }, "Redis failed")),
   policy: { url: env.POLICY_URL, token, priceUsdPerMillionTokens: env.POLICY_PRICE_USD_PER_MILLION_TOKENS },
   nodes: { urls: env.NODE_URLS, token, priceUsdPerHour: env.NODE_PRICE_USD_PER_HOUR },
+  apis: {
+    openai: { apiKey: env.OPENAI_API_KEY, baseUrl: env.OPENAI_BASE_URL },
+    anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },
+    stallMs: API_STALL_MS,
+  },
   retry: DEFAULT_RETRY,
   codeVersion: codeVersion(),
   stopping: stop.signal,

@@ -1,10 +1,11 @@
-import { loadTranscript, viewEpisode } from "@trainwright/db";
-import { describeTasks } from "@trainwright/tasks";
+import { loadTranscript, viewEpisode, viewLeaderboards } from "@trainwright/db";
 import { z } from "zod";
 import { jobs } from "./jobs.ts";
 import { runs } from "./runs.ts";
+import { tasks } from "./tasks.ts";
 import { createCallerFactory, Id, procedure, router, StepNumber } from "./trpc.ts";
 
+export * from "./model-folder.ts";
 export type { Context } from "./trpc.ts";
 
 const OfEpisode = z.object({ episodeId: Id });
@@ -12,7 +13,8 @@ const OfEpisode = z.object({ episodeId: Id });
 export const appRouter = router({
   runs,
   jobs,
-  tasks: router({ list: procedure.query(describeTasks) }),
+  tasks,
+  leaderboards: procedure.query(({ ctx }) => viewLeaderboards(ctx.db)),
   episodes: router({
     get: procedure.input(OfEpisode).query(({ ctx, input }) => viewEpisode(ctx.db, input.episodeId)),
     events: procedure

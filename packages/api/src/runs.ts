@@ -8,6 +8,8 @@ import {
   pauseRun,
   type RunStatus,
   resumeRun,
+  viewHeldOutGroups,
+  viewJobsOfRun,
   viewOpenGroups,
   viewRun,
   viewStep,
@@ -41,11 +43,14 @@ export const runs = router({
   list: procedure.query(({ ctx }) => listRuns(ctx.db)),
   get: procedure.input(OfRun).query(({ ctx, input }) => viewRun(ctx.db, input.runId)),
   openGroups: procedure.input(OfRun).query(({ ctx, input }) => viewOpenGroups(ctx.db, input.runId)),
+  heldOutGroups: procedure.input(OfRun).query(({ ctx, input }) => viewHeldOutGroups(ctx.db, input.runId)),
+  jobs: procedure.input(OfRun).query(({ ctx, input }) => viewJobsOfRun(ctx.db, input.runId)),
   step: procedure.input(OfStep).query(({ ctx, input }) => viewStep(ctx.db, input.runId, input.step)),
 
   /** With `from`, the run is a fork: it starts from that checkpoint. */
   launch: procedure.input(z.object({ config: RunConfig, from: OfStep.optional() })).mutation(async ({ ctx, input }) => {
-    const taskVersions = Object.fromEntries(tasksOfRun(input.config).map((task) => [task.name, task.evalVersion]));
+    const { played, heldOut } = await tasksOfRun(ctx.db, input.config);
+    const taskVersions = Object.fromEntries([...played, ...heldOut].map((task) => [task.name, task.evalVersion()]));
     const runId = await createRun(ctx.db, { ...input, taskVersions });
     await announce(ctx, runId);
     return { runId, warnings: configWarnings(input.config) };

@@ -19,10 +19,12 @@ export interface NodeSource {
 /** Registers the nodes that answer. Returns why each of the others did not. */
 export async function registerNodes(db: Db, { urls, token, priceUsdPerHour }: NodeSource): Promise<unknown[]> {
   const checks = urls.map(async (url) => {
-    await new RuntimeClient(url, token, db, AbortSignal.timeout(HEALTH_TIMEOUT_MS)).call("GET", "/health", z.unknown());
+    const node = new RuntimeClient(url, token, db, AbortSignal.timeout(HEALTH_TIMEOUT_MS));
+    const { device } = await node.call("GET", "/health", z.object({ device: z.string() }));
     await db.$executeRaw`
-      INSERT INTO "Node" (url, "priceUsdPerHour", "healthyAt") VALUES (${url}, ${priceUsdPerHour}, now())
-      ON CONFLICT (url) DO UPDATE SET "priceUsdPerHour" = excluded."priceUsdPerHour", "healthyAt" = now()`;
+      INSERT INTO "Node" (url, device, "priceUsdPerHour", "healthyAt") VALUES (${url}, ${device}, ${priceUsdPerHour}, now())
+      ON CONFLICT (url) DO UPDATE
+      SET device = excluded.device, "priceUsdPerHour" = excluded."priceUsdPerHour", "healthyAt" = now()`;
   });
   return (await Promise.allSettled(checks)).flatMap((check) => (check.status === "rejected" ? [check.reason] : []));
 }

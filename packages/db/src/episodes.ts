@@ -1,4 +1,4 @@
-import type { EpisodeEvent, TurnTokens } from "@trainwright/core";
+import type { AssistantMessage, EpisodeEvent, TurnTokens } from "@trainwright/core";
 import type { Tx } from "./client.ts";
 import type { EpisodeStatus } from "./generated/client.ts";
 
@@ -7,7 +7,19 @@ export const UNFINISHED_EPISODE: { in: EpisodeStatus[] } = { in: ["queued", "pla
 export async function appendEvent(db: Tx, episodeId: string, seq: number, event: EpisodeEvent): Promise<void> {
   const tokens = event.kind === "assistant" && event.tokens ? { ...event.tokens } : undefined;
   const eventJson = JSON.stringify({ ...event, tokens: undefined });
+  if (event.kind === "assistant" || event.kind === "ended") await saveDraft(db, episodeId, null);
   await db.episodeEvent.createMany({ data: { episodeId, seq, eventJson, tokens } });
+}
+
+/** The turn that will be event `seq`, as far as it has been written. */
+export interface Draft {
+  seq: number;
+  message: AssistantMessage;
+}
+
+export async function saveDraft(db: Tx, id: string, draft: Draft | null): Promise<void> {
+  const where = draft ? { id } : { id, draftJson: { not: null } };
+  await db.episode.updateMany({ where, data: { draftJson: draft && JSON.stringify(draft) } });
 }
 
 /** The events from `fromSeq` on, as a reader sees them. */

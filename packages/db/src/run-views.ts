@@ -1,6 +1,7 @@
 /** What pages and commands show of runs and steps. */
 import { mean, type UpdateMetrics } from "@trainwright/core";
 import type { Tx } from "./client.ts";
+import type { Draft } from "./episodes.ts";
 import type { Prisma } from "./generated/client.ts";
 import { runCosts } from "./ledger.ts";
 import { found } from "./not-found.ts";
@@ -16,7 +17,16 @@ export interface StepSummary {
   speed: number | null;
   penalty: number | null;
   post: number | null;
+  postCutOff: number | null;
+  /** Of the checkpoint that this step made, if that was probed. */
   heldOutReward: number | null;
+}
+
+/** How a checkpoint did on the held-out families. */
+export interface HeldOutSummary {
+  checkpoint: number;
+  episodes: number;
+  reward: number | null;
 }
 
 export async function listRuns(db: Tx) {
@@ -30,6 +40,7 @@ export async function listRuns(db: Tx) {
   return runs.map(({ id, name, status, stepsDone, config, createdAt }) => ({
     runId: id,
     name,
+    mode: config.mode,
     status,
     stepsDone,
     stepsPlanned: config.steps,
@@ -42,22 +53,49 @@ export async function listRuns(db: Tx) {
 export async function viewRun(db: Tx, runId: string) {
   const run = await loadRun(db, runId);
   const { name, status, pauseReason, config, baselines, stepsDone, parentId, parentStep } = run;
-  const steps = await db.$queryRaw<StepSummary[]>`
+  const heldOut = await db.$queryRaw<HeldOutSummary[]>`
+    SELECT g.checkpoint, count(e.reward)::int AS episodes, avg(e.reward) AS reward
+    FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
+    WHERE g."runId" = ${runId} AND g."isHeldOut"
+    GROUP BY g.checkpoint HAVING bool_and(g."finishedAt" IS NOT NULL) ORDER BY g.checkpoint`;
+  const trained = await db.$queryRaw<Omit<StepSummary, "heldOutReward">[]>`
     SELECT g.step, count(e.reward)::int AS episodes, avg(e.reward) AS reward, avg(e.validation) AS validation,
       avg(e.quality) AS quality, avg(e.speed) AS speed, avg(e.penalty) AS penalty, avg(e.post) AS post,
-      NULL::float8 AS "heldOutReward"
+      avg(e."postCutOff") AS "postCutOff"
     FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
     WHERE g."runId" = ${runId} AND g.step <= ${stepsDone}
     GROUP BY g.step ORDER BY g.step`;
+  const steps = trained.map((step): StepSummary => {
+    return { ...step, heldOutReward: heldOut.find(({ checkpoint }) => checkpoint === step.step)?.reward ?? null };
+  });
+  const lastCheckpoint = (await db.checkpoint.aggregate({ where: { runId }, _max: { step: true } }))._max.step;
   const costUsd = (await runCosts(db, [runId]))(runId);
   const forkedFrom = parentId !== null && parentStep !== null ? { runId: parentId, step: parentStep } : null;
-  return { runId, name, status, pauseReason, config, baselines, stepsDone, forkedFrom, costUsd, steps };
+  return {
+    runId,
+    name,
+    status,
+    pauseReason,
+    config,
+    baselines,
+    stepsDone,
+    lastCheckpoint,
+    forkedFrom,
+    costUsd,
+    steps,
+    heldOut,
+  };
 }
 
-/** The groups that no finished step has trained on. */
+/** The groups that no finished step has used, and the held-out ones still playing. */
 export async function viewOpenGroups(db: Tx, runId: string) {
   const { stepsDone } = await loadRun(db, runId);
-  return viewGroups(db, { runId, OR: [{ step: null }, { step: { gt: stepsDone } }] });
+  const unused = [{ step: null, isHeldOut: false }, { step: { gt: stepsDone } }, { finishedAt: null }];
+  return viewGroups(db, { runId, OR: unused });
+}
+
+export function viewHeldOutGroups(db: Tx, runId: string) {
+  return viewGroups(db, { runId, isHeldOut: true });
 }
 
 export async function viewStep(db: Tx, runId: string, number: number) {
@@ -70,8 +108,8 @@ async function viewGroups(db: Tx, where: Prisma.GroupWhereInput) {
   const job = { select: { status: true, baseModel: true } };
   const groups = await db.group.findMany({
     where,
-    orderBy: { number: "asc" },
-    include: { episodes: { orderBy: { number: "asc" }, include: { job } } },
+    orderBy: [{ isHeldOut: "asc" }, { number: "asc" }],
+    include: { episodes: { orderBy: { number: "asc" }, omit: { draftJson: true }, include: { job } } },
   });
   return groups.map(({ finishedAt: _, ...group }) => ({
     ...group,
@@ -80,7 +118,8 @@ async function viewGroups(db: Tx, where: Prisma.GroupWhereInput) {
 }
 
 export async function viewEpisode(db: Tx, episodeId: string) {
-  const group = { select: { number: true, task: true, step: true, checkpoint: true } };
+  const group = { select: { number: true, task: true, step: true, checkpoint: true, isHeldOut: true } };
   const row = await db.episode.findUnique({ where: { id: episodeId }, include: { group } });
-  return found(row, `episode "${episodeId}"`);
+  const { draftJson, ...episode } = found(row, `episode "${episodeId}"`);
+  return { ...episode, draft: draftJson && episode.status === "playing" ? (JSON.parse(draftJson) as Draft) : null };
 }

@@ -1,5 +1,5 @@
 /** A run's life: launch, fork, pause, resume and cancel. */
-import { InputError, RunConfig } from "@trainwright/core";
+import { InputError, RunConfig, type Score } from "@trainwright/core";
 import { type Db, storableText, type Tx } from "./client.ts";
 import { UNFINISHED_EPISODE } from "./episodes.ts";
 import type { Run, RunStatus } from "./generated/client.ts";
@@ -7,12 +7,16 @@ import { UNFINISHED_JOB } from "./jobs.ts";
 import { found } from "./not-found.ts";
 
 /** Untrained scores by task, then by base model. */
-export type Baselines = Record<string, Record<string, number>>;
+export type Baselines = Record<string, Record<string, Score>>;
 
 export type StoredRun = Omit<Run, "configJson" | "baselines"> & { config: RunConfig; baselines: Baselines | null };
 
 export function toStoredRun({ configJson, baselines, ...run }: Run): StoredRun {
-  return { ...run, config: RunConfig.parse(JSON.parse(configJson)), baselines: baselines as Baselines | null };
+  return {
+    ...run,
+    config: RunConfig.parse(JSON.parse(configJson)),
+    baselines: baselines as unknown as Baselines | null,
+  };
 }
 
 export async function loadRun(db: Tx, id: string): Promise<StoredRun> {
@@ -37,7 +41,12 @@ export interface Launch {
 }
 
 export async function createRun(db: Db, { config, taskVersions, from }: Launch): Promise<string> {
-  const name = config.name ?? `${config.preset}, seed ${config.seed}`;
+  const names = {
+    train: `${config.preset}, seed ${config.seed}`,
+    evaluate: `Evaluation of ${config.agent.model}`,
+    tune: `A model for ${config.tasks[0]}`,
+  };
+  const name = config.name ?? names[config.mode];
   const data = { name, configJson: JSON.stringify(config), taskVersions };
   if (!from) return (await db.run.create({ data })).id;
 
@@ -71,7 +80,11 @@ export async function cancelRun(db: Db, id: string): Promise<void> {
       where: { id, status: { in: unfinished } },
       data: { status: "cancelled", pauseReason: null, finishedAt: new Date() },
     });
-    await tx.episode.updateMany({ where: { runId: id, status: UNFINISHED_EPISODE }, data: { status: "cancelled" } });
-    await tx.job.updateMany({ where: { runId: id, status: UNFINISHED_JOB }, data: { status: "cancelled" } });
+    await cancelWork(tx, id);
   });
+}
+
+export async function cancelWork(tx: Tx, runId: string): Promise<void> {
+  await tx.episode.updateMany({ where: { runId, status: UNFINISHED_EPISODE }, data: { status: "cancelled" } });
+  await tx.job.updateMany({ where: { runId, status: UNFINISHED_JOB }, data: { status: "cancelled" } });
 }

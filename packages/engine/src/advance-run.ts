@@ -1,9 +1,11 @@
 /** The outer loop. No process owns a run: this short transaction moves it on, and is safe to repeat. */
-import { computeReward, deriveSeed, groupAdvantages, groupsToStart, nextBatch, trainedScores } from "@trainwright/core";
+import { computeReward, groupAdvantages, nextBatch, trainedScores } from "@trainwright/core";
 import { lockRun, pauseRun, type StoredRun, type Tx, UNFINISHED_EPISODE } from "@trainwright/db";
 import type { Topic } from "@trainwright/queue";
-import { findTask } from "@trainwright/tasks";
+import { allTasks, chooseTasks, findTask, taskInTurn } from "@trainwright/tasks";
 import type { Engine } from "./context.ts";
+import { startGroups, startHeldOutGroups } from "./start-groups.ts";
+import { advanceTuning } from "./tune.ts";
 
 export async function advanceRun({ db, bus }: Engine, runId: string): Promise<void> {
   const moved = await db.$transaction(async (tx) => {
@@ -11,13 +13,34 @@ export async function advanceRun({ db, bus }: Engine, runId: string): Promise<vo
     const scored = await scoreEpisodes(tx, run);
     const failure = await closeGroups(tx, run);
     if (failure) await pauseRun(tx, runId, `Every episode of a group errored. The last error: ${failure}`);
-    if (failure || run.status !== "running" || !run.preparedAt) return { scored, started: [], hasStep: false };
-    return { scored, hasStep: await openStep(tx, run), started: await startGroups(tx, run) };
+    const mayGoOn = !failure && run.status === "running" && run.preparedAt !== null;
+    return { scored, ...(mayGoOn ? await goOn(tx, run) : IDLE) };
   });
 
   await bus.queues.enqueue("playEpisode", ...moved.started);
   if (moved.hasStep) await bus.queues.enqueue("updateAgent", runId);
   await bus.live.publish("runs", `run:${runId}`, ...moved.scored.map((id): Topic => `episode:${id}`));
+}
+
+const IDLE = { started: [], hasStep: false };
+
+async function goOn(tx: Tx, run: StoredRun): Promise<{ started: string[]; hasStep: boolean }> {
+  const { id, config, stepsDone, baselines } = run;
+  // The tasks that the run began with, even if their families have since gained others.
+  const known = (await allTasks(tx)).filter(({ name }) => Object.hasOwn(baselines ?? {}, name));
+  const { played, heldOut } = chooseTasks(known, config);
+  const complete = async () => {
+    await tx.run.update({ where: { id }, data: { status: "completed", finishedAt: new Date() } });
+    return IDLE;
+  };
+
+  if (config.mode === "tune") {
+    const turn = await advanceTuning(tx, run, taskInTurn(played, 0));
+    if (turn !== "agent") return turn === "done" ? complete() : IDLE;
+  }
+  const started = [...(await startHeldOutGroups(tx, run, heldOut)), ...(await startGroups(tx, run, played))];
+  if (stepsDone < config.steps) return { started, hasStep: await openStep(tx, run) };
+  return (await tx.group.count({ where: { runId: id, finishedAt: null } })) > 0 ? { ...IDLE, started } : complete();
 }
 
 /** Scores each episode whose agent has finished, and whose job, if it has one, has too. Returns their ids. */
@@ -36,9 +59,10 @@ async function scoreEpisodes(tx: Tx, run: StoredRun): Promise<string[]> {
       await tx.episode.update({ where: { id }, data: { status: "errored", error } });
       continue;
     }
-    const trained = job && trainedScores(job, findTask(job.task).limits.timeLimitSeconds);
+    const trained = job && trainedScores(job, (await findTask(tx, job.task)).limits.timeLimitSeconds);
     const breakdown = computeReward({ attempts, valid: job !== null, trained }, run.config.reward);
-    await tx.episode.update({ where: { id }, data: { status: "scored", ...breakdown, post: trained?.post } });
+    const data = { ...breakdown, post: job?.post, postCutOff: job?.postCutOff };
+    await tx.episode.update({ where: { id }, data: { status: "scored", ...data } });
   }
   return episodes.map(({ id }) => id);
 }
@@ -66,28 +90,16 @@ async function openStep(tx: Tx, { id: runId, config, stepsDone }: StoredRun): Pr
   const number = stepsDone + 1;
   if (await tx.step.count({ where: { runId, number } })) return true;
 
-  const groups = await tx.group.findMany({ where: { runId, step: null }, orderBy: { number: "asc" } });
+  const groups = await tx.group.findMany({
+    where: { runId, step: null, isHeldOut: false },
+    orderBy: { number: "asc" },
+  });
   const open = groups.map((group) => ({ ...group, finished: group.finishedAt !== null }));
-  const batch = nextBatch(config, stepsDone, open);
+  // An agent that is only scored never changes, so none of its groups grows stale.
+  const maxStepsOffPolicy = config.mode === "train" ? config.maxStepsOffPolicy : Number.POSITIVE_INFINITY;
+  const batch = nextBatch({ ...config, maxStepsOffPolicy }, stepsDone, open);
   if (!batch) return false;
   await tx.step.create({ data: { runId, number } });
   await tx.group.updateMany({ where: { id: { in: batch.map(({ id }) => id) } }, data: { step: number } });
   return true;
-}
-
-/** Starts the groups that the off-policy rule allows, on the newest checkpoint. Returns their episodes' ids. */
-async function startGroups(tx: Tx, { id: runId, config, stepsDone, baselines }: StoredRun): Promise<string[]> {
-  // The tasks that the run began with, even if their family has since gained others.
-  const tasks = Object.keys(baselines ?? {}).sort();
-  const started = await tx.group.count({ where: { runId } });
-  const last = started + groupsToStart(config, stepsDone, started);
-  const episodeIds: string[] = [];
-  for (let number = started + 1; number <= last; number++) {
-    const task = tasks[(deriveSeed(config.seed) + number) % tasks.length] ?? "";
-    const group = await tx.group.create({ data: { runId, number, task, checkpoint: stepsDone } });
-    const data = Array.from({ length: config.groupSize }, (_, i) => ({ runId, groupId: group.id, number: i + 1 }));
-    const episodes = await tx.episode.createManyAndReturn({ data, select: { id: true } });
-    episodeIds.push(...episodes.map(({ id }) => id));
-  }
-  return episodeIds;
 }

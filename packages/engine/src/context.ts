@@ -1,6 +1,7 @@
 import type { NodeSource } from "@trainwright/compute";
+import type { Provider } from "@trainwright/core";
 import type { Db } from "@trainwright/db";
-import type { Sandbox } from "@trainwright/harness";
+import type { Credentials, Sandbox } from "@trainwright/harness";
 import type { Bus } from "@trainwright/queue";
 import type { Logger } from "pino";
 
@@ -20,6 +21,8 @@ export interface Engine {
   sandbox: Sandbox;
   policy: { url: string; token: string; priceUsdPerMillionTokens: number | null };
   nodes: NodeSource;
+  /** For agents behind a chat API. */
+  apis: Record<Provider, Credentials> & { stallMs: number };
   retry: RetryPolicy;
   codeVersion: string;
   /** Aborts when this worker is stopping. */

@@ -7,6 +7,7 @@ import { playStoredEpisode } from "./play-episode.ts";
 import { prepareRun } from "./prepare-run.ts";
 import { sweep } from "./sweep.ts";
 import { trainJob } from "./train-job.ts";
+import { tryModel } from "./try-model.ts";
 import { updateAgent } from "./update-agent.ts";
 
 export * from "./context.ts";
@@ -26,6 +27,7 @@ export async function work(engine: Engine, settings: WorkSettings): Promise<void
     { name: "advanceRun", concurrency: 4, handle: (id) => advanceRun(engine, id) },
     { name: "updateAgent", concurrency: 2, handle: (id) => updateAgent(engine, id) },
     { name: "playEpisode", concurrency: settings.episodeConcurrency, handle: (id) => playStoredEpisode(engine, id) },
+    { name: "tryModel", concurrency: 2, handle: (id) => tryModel(engine, id) },
     // The pool is the real limit: a job is queued only once it has a node.
     { name: "trainJob", concurrency: 256, handle: (id) => trainJob(engine, id) },
   ];

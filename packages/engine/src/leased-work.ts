@@ -85,6 +85,11 @@ async function handleFailure(engine: Engine, work: LeasedWork, lease: Lease, err
   });
 }
 
-export function policyFor(engine: Engine, config: RunConfig, { signal }: Holder): Policy {
-  return new Policy(new RuntimeClient(engine.policy.url, engine.policy.token, engine.db, signal), config);
+/** The runtime that serves agents, which is outside the pool. */
+export function policyRuntime({ policy, db }: Engine, { signal }: Holder): RuntimeClient {
+  return new RuntimeClient(policy.url, policy.token, db, signal);
+}
+
+export function policyFor(engine: Engine, config: RunConfig, holder: Holder): Policy {
+  return new Policy(policyRuntime(engine, holder), config);
 }

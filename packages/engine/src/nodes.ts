@@ -35,14 +35,14 @@ export async function onHeldNode(
   engine: Engine,
   holder: Holder,
   billTo: { runId: string | null; jobId?: string },
-  work: (node: RuntimeClient) => Promise<void>,
+  work: (node: RuntimeClient, device: string) => Promise<void>,
 ): Promise<void> {
   const { db } = engine;
   const node = await db.node.findUnique({ where: { heldBy: holder.key } });
   if (!node) return;
   const startedAt = performance.now();
   try {
-    await work(new RuntimeClient(node.url, engine.nodes.token, db, holder.signal));
+    await work(new RuntimeClient(node.url, engine.nodes.token, db, holder.signal), node.device);
   } catch (error) {
     // An interrupted holder keeps its node, so that the next one rejoins the job there.
     if (!holder.signal.aborted && !(error instanceof LeaseLost)) await dropNode(db, holder.key);

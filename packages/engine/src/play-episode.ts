@@ -1,30 +1,13 @@
-import type { Policy } from "@trainwright/compute";
-import {
-  checkJobConfig,
-  deriveSeed,
-  type EpisodeEvent,
-  type Files,
-  JOB_FILE,
-  joinTurns,
-  tokenCostUsd,
-  toMessages,
-  turnsIn,
-} from "@trainwright/core";
-import {
-  appendEvent,
-  checkpointDigest,
-  digestOf,
-  loadHistory,
-  loadRun,
-  recordCost,
-  type StoredRun,
-  type Tx,
-} from "@trainwright/db";
-import { type Agent, type PlayedEpisode, playEpisode, probeJob } from "@trainwright/harness";
-import { findTask, type Task } from "@trainwright/tasks";
+import { deriveSeed, type EpisodeEvent, type Files } from "@trainwright/core";
+import { appendEvent, loadHistory, loadRun, type StoredRun, type Tx } from "@trainwright/db";
+import { type PlayedEpisode, playEpisode, probeJob } from "@trainwright/harness";
+import { findTask, type Task, variantOf, variantOfRun } from "@trainwright/tasks";
+import { agentFor } from "./agents.ts";
 import type { Engine } from "./context.ts";
-import { type Holder, leaseKey, policyFor, runLeased } from "./leased-work.ts";
+import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
 import { dispatch } from "./nodes.ts";
+import { submitJob } from "./submit-job.ts";
+import { briefingOf } from "./tune.ts";
 
 export async function playStoredEpisode(engine: Engine, id: string): Promise<void> {
   const { db, bus } = engine;
@@ -55,18 +38,16 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
   if (status !== "playing" && !(status === "queued" && run.status === "running")) return;
   await holder.write((tx) => tx.episode.updateMany({ where: { id, status: "queued" }, data: { status: "playing" } }));
 
-  const task = findTask(group.task);
-  const checkpoint = await checkpointDigest(db, runId, group.checkpoint);
-  const seed = deriveSeed(run.config.seed, group.number, number);
+  const task = variantOf(await findTask(db, group.task), variantOfRun(run.config));
+  const seed = deriveSeed(run.config.seed, group.isHeldOut ? -group.number : group.number, number);
+  const baselines = Object.entries(run.baselines?.[task.name] ?? {}).map(([model, { score }]) => [model, score]);
   const setup = {
     task,
     settings: run.config.episode,
-    baselines: run.baselines?.[task.name] ?? {},
+    baselines: Object.fromEntries(baselines),
+    briefing: run.config.mode === "tune" ? await briefingOf(db, runId) : undefined,
     probe: (files: Files) => probeJob(sandbox, task, files),
-    agent: policyAgent(policyFor(engine, run.config, holder), checkpoint, seed, async (inputTokens, outputTokens) => {
-      const costUsd = tokenCostUsd(engine.policy.priceUsdPerMillionTokens, inputTokens + outputTokens);
-      await recordCost(db, { kind: "llm", runId, episodeId: id, inputTokens, outputTokens, costUsd });
-    }),
+    agent: agentFor({ engine, holder, run, episodeId: id, checkpoint: group.checkpoint, seed }),
   };
   const played = await playEpisode(setup, await loadHistory(db, id), async (event: EpisodeEvent, seq: number) => {
     await holder.write((tx) => appendEvent(tx, id, seq, event));
@@ -76,24 +57,6 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
   if (hasNewJob) await dispatch(engine);
 }
 
-function policyAgent(
-  policy: Policy,
-  checkpoint: string,
-  seed: number,
-  bill: (inputTokens: number, outputTokens: number) => Promise<void>,
-): Agent {
-  return async (events, tools) => {
-    // Decoding and encoding again can move token boundaries, so earlier turns go back as the ids that were sampled.
-    const priorTokenIds = joinTurns(turnsIn(events)).tokenIds;
-    const newMessages = toMessages(events.slice(events.findLastIndex(({ kind }) => kind === "assistant") + 1));
-    const request = { priorTokenIds, newMessages, tools, seed: deriveSeed(seed, events.length) };
-    const turn = await policy.sample(checkpoint, request);
-    if (!turn) return null;
-    await bill(priorTokenIds.length + turn.tokens.givenIds.length, turn.tokens.sampledIds.length);
-    return { kind: "assistant", ...turn };
-  };
-}
-
 /** Records the ending, and ties a valid submission to its job. Returns whether that job is a new one. */
 async function finish(tx: Tx, id: string, run: StoredRun, task: Task, played: PlayedEpisode): Promise<boolean> {
   const { ending, attempts, files } = played;
@@ -101,26 +64,8 @@ async function finish(tx: Tx, id: string, run: StoredRun, task: Task, played: Pl
     where: { id, status: "playing" },
     data: { status: "waiting", ending, attempts },
   });
-  const config = checkJobConfig(files, task.limits);
-  if (count === 0 || ending !== "submitted" || !config.ok) return false;
-
-  // job.toml counts by its meaning, so comments, key order and spelled-out defaults do not make a job new.
-  const otherFiles = Object.entries(files).filter(([path]) => path !== JOB_FILE);
-  const identity = {
-    runId: run.id,
-    fingerprint: digestOf(JSON.stringify([task.name, config.value, otherFiles.sort()])),
-  };
-  const created = await tx.job.createMany({
-    data: {
-      ...identity,
-      task: task.name,
-      filesJson: JSON.stringify(files),
-      seed: deriveSeed(run.config.seed, task.name),
-      baseModel: config.value.base_model,
-    },
-    skipDuplicates: true,
-  });
-  const job = await tx.job.findUniqueOrThrow({ where: { runId_fingerprint: identity }, select: { id: true } });
-  await tx.episode.update({ where: { id }, data: { jobId: job.id, sharesJob: created.count === 0 } });
-  return created.count === 1;
+  if (count === 0 || ending !== "submitted") return false;
+  const { jobId, isNew } = await submitJob(tx, run, task, files);
+  await tx.episode.update({ where: { id }, data: { jobId, sharesJob: !isNew } });
+  return isNew;
 }

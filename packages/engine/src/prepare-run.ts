@@ -1,3 +1,4 @@
+import { apiAgentOf } from "@trainwright/core";
 import { type Baselines, loadRun, pauseRun } from "@trainwright/db";
 import { tasksOfRun } from "@trainwright/tasks";
 import { baselinesFor } from "./baselines.ts";
@@ -22,15 +23,17 @@ async function prepare(engine: Engine, runId: string, holder: Holder): Promise<v
   const run = await loadRun(db, runId);
   if (run.preparedAt || run.status !== "running") return;
 
+  const needsCheckpoint = run.config.steps > 0 && !apiAgentOf(run.config.agent.model);
   // A fork is born with its parent's.
-  if ((await db.checkpoint.count({ where: { runId } })) === 0) {
+  if (needsCheckpoint && (await db.checkpoint.count({ where: { runId } })) === 0) {
     const digest = await policyFor(engine, run.config, holder).createCheckpoint();
     await holder.write((tx) => tx.checkpoint.create({ data: { runId, step: 0, digest } }));
   }
   await onHeldNode(engine, holder, { runId }, async (node) => {
     const baselines: Baselines = {};
-    for (const task of tasksOfRun(run.config)) baselines[task.name] = await baselinesFor(db, node, task);
-    const data = { baselines, codeVersion, preparedAt: new Date() };
+    const { played, heldOut } = await tasksOfRun(db, run.config);
+    for (const task of [...played, ...heldOut]) baselines[task.name] = await baselinesFor(db, node, task);
+    const data = { baselines: baselines as object, codeVersion, preparedAt: new Date() };
     await holder.write((tx) => tx.run.update({ where: { id: runId }, data }));
   });
 }

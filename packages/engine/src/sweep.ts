@@ -31,4 +31,7 @@ export async function sweep(engine: Engine): Promise<void> {
   const busy = await busyKeys(db);
   const idle = episodes.map(({ id }) => id).filter((id) => !busy.has(leaseKey("playEpisode", id)));
   await bus.queues.enqueue("playEpisode", ...idle);
+
+  const trials = await db.trial.findMany({ where: { finishedAt: null }, ...idOnly });
+  await bus.queues.enqueue("tryModel", ...trials.map(({ id }) => id));
 }

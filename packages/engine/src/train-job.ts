@@ -3,13 +3,13 @@ import { type RuntimeClient, removeFromNode, trainOnNode } from "@trainwright/co
 import { checkJobConfig, type Files, type JobConfig, JobCrash, toolSchemas } from "@trainwright/core";
 import { type Job, LeaseLost, loadRun, type Tx, UNFINISHED_JOB } from "@trainwright/db";
 import { probeJob, withJobEnvironment } from "@trainwright/harness";
-import { findTask, scoreHidden, type Task } from "@trainwright/tasks";
+import { findTask, greedyModel, scoreHidden, type Task, variantOf } from "@trainwright/tasks";
 import { baselinesFor } from "./baselines.ts";
 import type { Engine } from "./context.ts";
 import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
 import { dispatch, onHeldNode } from "./nodes.ts";
 
-type JobChange = Partial<Omit<Job, "id">>;
+type JobChange = Partial<Omit<Job, "id" | "baseModels">>;
 
 const ended = (status: Job["status"], errors: string[] = []): JobChange => ({
   status,
@@ -32,7 +32,10 @@ export async function trainJob(engine: Engine, id: string): Promise<void> {
     async perform(holder) {
       const job = await db.job.findFirst({ where: { id, status: UNFINISHED_JOB } });
       if (!job) return;
-      await onHeldNode(engine, holder, { runId, jobId: id }, (node) => new Pipeline(engine, holder, node, job).run());
+      const task = variantOf(await findTask(db, job.task), job);
+      await onHeldNode(engine, holder, { runId, jobId: id }, (node, device) =>
+        new Pipeline(engine, holder, node, job, task).run(device),
+      );
     },
     giveUp: (tx, reason) => changeJob(tx, id, { ...ended("errored", [reason]), fingerprint: null }),
   });
@@ -42,7 +45,6 @@ export async function trainJob(engine: Engine, id: string): Promise<void> {
 }
 
 class Pipeline {
-  private readonly task: Task;
   private readonly files: Files;
 
   constructor(
@@ -50,25 +52,28 @@ class Pipeline {
     private readonly holder: Holder,
     private readonly node: RuntimeClient,
     private readonly job: Job,
+    private readonly task: Task,
   ) {
-    this.task = findTask(job.task);
     this.files = JSON.parse(job.filesJson);
   }
 
-  async run(): Promise<void> {
+  async run(device: string): Promise<void> {
     const { engine, node, job, task, files } = this;
-    const isUnprobed = job.runId === null && job.status === "queued";
+    const isUnprobed = (job.runId === null || job.role === "reference") && job.status === "queued";
     const errors = isUnprobed ? await probeJob(engine.sandbox, task, files) : [];
     if (errors.length > 0) return this.save(ended("invalid", errors));
     const config = checkJobConfig(files, task.limits);
     if (!config.ok) return this.save(ended("errored", config.errors));
 
     const baseModel = config.value.base_model;
+    const status = job.weightsDigest ? "scoring" : "training";
+    await this.save({ status, baseModel, device, ...(await this.baselines(baseModel)) });
     try {
       const digest = job.weightsDigest ?? (await this.train(config.value));
-      const endpoint = node.chatEndpoint(baseModel, digest);
-      const post = await node.withWeights(digest, () => scoreHidden(task, endpoint, node.signal));
-      await this.save({ ...ended("succeeded"), post });
+      const model = greedyModel(task, node.chatEndpoint(baseModel, digest), node.signal);
+      const { score, cutOffShare, confusion } = await node.withWeights(digest, () => scoreHidden(task, model));
+      const confusionJson = confusion && JSON.stringify(confusion);
+      await this.save({ ...ended("succeeded"), post: score, postCutOff: cutOffShare, confusionJson });
     } catch (error) {
       if (!(error instanceof JobCrash)) throw error;
       await this.save(ended("crashed", [error.message]));
@@ -76,14 +81,17 @@ class Pipeline {
     await removeFromNode(node, job.id);
   }
 
+  private async baselines(baseModel: string): Promise<JobChange> {
+    const { engine, node, job, task } = this;
+    const isOfRun = job.runId !== null && job.role !== "result";
+    const ofRun = isOfRun ? (await loadRun(engine.db, String(job.runId))).baselines?.[task.name] : undefined;
+    const scores = ofRun ?? (await baselinesFor(engine.db, node, task));
+    const [own, best] = [scores[baseModel], Object.values(scores).sort((a, b) => b.score - a.score)[0]];
+    return { pre: own?.score, preCutOff: own?.cutOffShare, bestPre: best?.score, bestPreCutOff: best?.cutOffShare };
+  }
+
   private async train(config: JobConfig): Promise<string> {
     const { engine, node, job, task, files } = this;
-    const ofRun = job.runId === null ? null : (await loadRun(engine.db, job.runId)).baselines?.[task.name];
-    const baselines = ofRun ?? (await baselinesFor(engine.db, node, task));
-    const baseModel = config.base_model;
-    const bestPre = Math.max(...Object.values(baselines));
-    await this.save({ status: "training", baseModel, pre: baselines[baseModel], bestPre });
-
     const { maxContextTokens, timeLimitSeconds } = task.limits;
     const { systemPrompt, thinking } = task;
     const { id, seed } = job;

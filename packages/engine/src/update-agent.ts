@@ -1,10 +1,19 @@
 import type { Trajectory } from "@trainwright/compute";
 import { joinTurns, sum, tokenCostUsd, turnsIn } from "@trainwright/core";
-import { checkpointDigest, type Db, loadHistory, loadRun, lockRun, pauseRun, recordCost } from "@trainwright/db";
+import {
+  checkpointDigest,
+  type Db,
+  loadHistory,
+  loadRun,
+  lockRun,
+  pauseRun,
+  recordCost,
+  type StoredRun,
+} from "@trainwright/db";
 import type { Engine } from "./context.ts";
 import { type Holder, leaseKey, policyFor, runLeased } from "./leased-work.ts";
 
-/** Trains the agent on the run's open step, if it has one. */
+/** Closes the run's open step, if it has one. In mode train, that updates the agent. */
 export async function updateAgent(engine: Engine, runId: string): Promise<void> {
   let hasUpdated = false;
   await runLeased(engine, {
@@ -21,28 +30,33 @@ export async function updateAgent(engine: Engine, runId: string): Promise<void> 
 
 async function update(engine: Engine, runId: string, holder: Holder): Promise<boolean> {
   const { db } = engine;
-  const { config, status, stepsDone } = await loadRun(db, runId);
+  const run = await loadRun(db, runId);
+  const { config, status, stepsDone } = run;
   const number = stepsDone + 1;
   if (status !== "running" || !(await db.step.count({ where: { runId, number } }))) return false;
 
-  const trajectories = await trajectoriesOf(db, runId, number);
-  const previous = await checkpointDigest(db, runId, stepsDone);
-  const { checkpoint, metrics } = await policyFor(engine, config, holder).update(previous, trajectories);
+  const updated = config.mode === "train" ? await train(engine, run, holder) : null;
+  return holder.write(async (tx) => {
+    if ((await lockRun(tx, runId)).status === "cancelled") return false;
+    if (updated) await tx.checkpoint.create({ data: { runId, step: number, digest: updated.checkpoint } });
+    const data = { metrics: updated?.metrics, trainedAt: new Date() };
+    await tx.step.update({ where: { runId_number: { runId, number } }, data });
+    await tx.run.update({ where: { id: runId }, data: { stepsDone: number } });
+    return true;
+  });
+}
+
+async function train(engine: Engine, { id: runId, config, stepsDone }: StoredRun, holder: Holder) {
+  const { db } = engine;
+  const trajectories = await trajectoriesOf(db, runId, stepsDone + 1);
+  const updated = await policyFor(engine, config, holder).update(
+    await checkpointDigest(db, runId, stepsDone),
+    trajectories,
+  );
   const inputTokens = sum(trajectories.map(({ tokenIds }) => tokenIds.length));
   const costUsd = tokenCostUsd(engine.policy.priceUsdPerMillionTokens, inputTokens);
   await recordCost(db, { kind: "update", runId, inputTokens, costUsd });
-
-  return holder.write(async (tx) => {
-    if ((await lockRun(tx, runId)).status === "cancelled") return false;
-    await tx.checkpoint.create({ data: { runId, step: number, digest: checkpoint } });
-    await tx.step.update({ where: { runId_number: { runId, number } }, data: { metrics, trainedAt: new Date() } });
-    const completion = { status: "completed", pauseReason: null, finishedAt: new Date() } as const;
-    await tx.run.update({
-      where: { id: runId },
-      data: { stepsDone: number, ...(number === config.steps && completion) },
-    });
-    return true;
-  });
+  return updated;
 }
 
 async function trajectoriesOf(db: Db, runId: string, step: number): Promise<Trajectory[]> {

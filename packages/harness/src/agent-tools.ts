@@ -12,6 +12,8 @@ import {
 import type { Task } from "@trainwright/tasks";
 import { z } from "zod";
 
+const MAX_DATA_CHARS = 16_000;
+
 export interface ToolContext {
   task: Task;
   settings: EpisodeSettings;
@@ -40,6 +42,7 @@ function tool<Shape extends z.ZodRawShape>(
 const done = (content: string): Result => ({ content, isError: false });
 const failed = (problem: string): Result => ({ content: `Error: ${problem}`, isError: true });
 const noSuchFile = (path: string) => failed(`There is no file ${path}.`);
+const readOnly = (path: string) => failed(`${path} is read-only.`);
 const path = z
   .string()
   .overwrite((text) => text.replace(/^\.\//, ""))
@@ -48,17 +51,33 @@ const path = z
     if (message) context.issues.push({ code: "custom", message, input: context.value });
   });
 
-function write(path: string, content: string, { files, settings }: ToolContext): Result {
-  const problem = workspaceProblem({ ...files, [path]: content }, settings);
+function write(path: string, content: string, { task, files, settings }: ToolContext): Result {
+  if (Object.hasOwn(task.files, path)) return readOnly(path);
+  // The task's files take up their paths, but count against no limit.
+  const reserved = Object.fromEntries(Object.keys(task.files).map((each) => [each, ""]));
+  const limits = { ...settings, maxFiles: settings.maxFiles + Object.keys(reserved).length };
+  const problem = workspaceProblem({ ...files, ...reserved, [path]: content }, limits);
   return problem ? failed(problem) : { ...done(`Wrote ${path}.`), wrote: { path, content } };
 }
 
+/** A data file can be far larger than a context. */
+function beginningOf(text: string): string {
+  if (text.length <= MAX_DATA_CHARS) return text;
+  const shown = text.slice(0, text.lastIndexOf("\n", MAX_DATA_CHARS) + 1 || MAX_DATA_CHARS);
+  return `${shown}[${text.length - shown.length} more characters are not shown. environment.py can read them all.]`;
+}
+
 const TOOLS: readonly AgentTool[] = [
-  tool("list_files", "Lists the files in your workspace.", {}, (_, { files }) =>
-    done(Object.keys(files).sort().join("\n") || "The workspace is empty."),
+  tool("list_files", "Lists the files in your workspace.", {}, (_, { task, files }) =>
+    done(
+      Object.keys({ ...files, ...task.files })
+        .sort()
+        .join("\n") || "The workspace is empty.",
+    ),
   ),
-  tool("read_file", "Returns a file's text.", { path }, (args, { files }) => {
-    const content = readFile(files, args.path);
+  tool("read_file", "Returns a file's text.", { path }, (args, { task, files }) => {
+    const data = readFile(task.files, args.path);
+    const content = data === undefined ? readFile(files, args.path) : beginningOf(data);
     return content === undefined ? noSuchFile(args.path) : done(content);
   }),
   tool("write_file", "Creates a file, or replaces all of its text.", { path, content: z.string() }, (args, context) =>
@@ -69,6 +88,7 @@ const TOOLS: readonly AgentTool[] = [
     "Replaces old_text, which must occur exactly once in the file, with new_text.",
     { path, old_text: z.string().min(1), new_text: z.string() },
     (args, context) => {
+      if (Object.hasOwn(context.task.files, args.path)) return readOnly(args.path);
       const parts = readFile(context.files, args.path)?.split(args.old_text);
       if (!parts) return noSuchFile(args.path);
       if (parts.length !== 2) {

@@ -6,12 +6,12 @@ import {
   type EpisodeEvent,
   type EpisodeSettings,
 } from "@trainwright/core";
-import { findTask } from "@trainwright/tasks";
+import { BUILT_IN_TASKS, type Task } from "@trainwright/tasks";
 import { describe, expect, test, vi } from "vitest";
 import { type EpisodeSetup, playEpisode } from "./episode.ts";
 import { probeConfig } from "./probe.ts";
 
-const task = findTask("multi-hop");
+const task = BUILT_IN_TASKS[0] as Task;
 const GOOD_JOB = task.referenceJob["job.toml"] ?? "";
 
 const turn = (message: AssistantMessage, cutOff = false): AssistantEvent => ({ kind: "assistant", message, cutOff });
@@ -29,7 +29,7 @@ function scripted(turns: AssistantEvent[], settings: Partial<EpisodeSettings> = 
     settings: { ...DEFAULT_RUN_CONFIG.episode, ...settings },
     baselines: { "nano-large": 0.4, "nano-small": 0.031 },
     probe: async (files) => probeConfig(task, files),
-    agent: async (events) => turns[events.filter(({ kind }) => kind === "assistant").length] ?? null,
+    agent: async (events) => turns[events.filter(({ kind }) => kind === "assistant").length] ?? "token_limit",
   };
 }
 

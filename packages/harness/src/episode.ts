@@ -15,11 +15,16 @@ import { taskPrompt } from "./task-prompt.ts";
 
 const NUDGE = "Call a tool. Your job counts only once you call submit_job.";
 
-/** Takes the agent's next turn. Returns null when its context has no room for one. */
-export type Agent = (events: readonly EpisodeEvent[], tools: ToolSchema[]) => Promise<AssistantEvent | null>;
+/** Takes the agent's next turn. Returns an ending when it cannot take one. */
+export type Agent = (
+  events: readonly EpisodeEvent[],
+  tools: ToolSchema[],
+) => Promise<AssistantEvent | "token_limit" | "budget">;
 
 export interface EpisodeSetup extends Pick<ToolContext, "task" | "settings" | "baselines" | "probe"> {
   agent: Agent;
+  /** Follows the task in the opening message. */
+  briefing?: string;
 }
 
 export interface PlayedEpisode {
@@ -52,7 +57,13 @@ async function nextEvent(setup: EpisodeSetup, events: readonly EpisodeEvent[]): 
   const { settings } = setup;
   const end = (ending: Ending): EpisodeEvent => ({ kind: "ended", ending });
   if (events.length === 0) return { kind: "message", role: "system", content: settings.instructions };
-  if (events.length === 1) return { kind: "message", role: "user", content: taskPrompt(setup.task) };
+  if (events.length === 1) {
+    return {
+      kind: "message",
+      role: "user",
+      content: [taskPrompt(setup.task), setup.briefing].filter(Boolean).join("\n\n"),
+    };
+  }
 
   const attempts = attemptsIn(events);
   if (attempts.at(-1)?.errors.length === 0) return end("submitted");
@@ -70,7 +81,8 @@ async function nextEvent(setup: EpisodeSetup, events: readonly EpisodeEvent[]): 
   if (wasSilent && silentTurns > settings.maxNudges) return end("no_tool_call");
   if (turns.length >= settings.maxTurns) return end("turn_limit");
   if (wasSilent) return { kind: "message", role: "user", content: NUDGE };
-  return (await setup.agent(events, toolSchemas(enabledTools(settings)))) ?? end("token_limit");
+  const next = await setup.agent(events, toolSchemas(enabledTools(settings)));
+  return typeof next === "string" ? end(next) : next;
 }
 
 async function runTool(setup: EpisodeSetup, events: readonly EpisodeEvent[], call: ToolCall): Promise<EpisodeEvent> {

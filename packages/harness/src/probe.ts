@@ -6,15 +6,18 @@ import {
   type Files,
   JobCrash,
   type Message,
+  methodOf,
   readFile,
 } from "@trainwright/core";
 import type { Task } from "@trainwright/tasks";
 import type { Sandbox } from "./sandbox/bubblewrap.ts";
-import { type JobEnvironment, withJobEnvironment } from "./sandbox/job-environment.ts";
+import { withJobEnvironment } from "./sandbox/job-environment.ts";
 
 const EXAMPLES = [0, 1, 2];
 /** Only reached by code that defeats the runner's own timers. */
 const BACKSTOP_FACTOR = 10;
+
+type Ask = (calls: EnvironmentCall[]) => Promise<unknown[]>;
 
 /** What is wrong with a job, in words that its author can act on. No errors means valid. */
 export async function probeJob(sandbox: Sandbox, task: Task, files: Files): Promise<string[]> {
@@ -29,7 +32,11 @@ export function probeConfig(task: Task, files: Files): string[] {
 export async function probeEnvironment(sandbox: Sandbox, task: Task, files: Files): Promise<string[]> {
   if (readFile(files, ENVIRONMENT_FILE) === undefined) return [`${ENVIRONMENT_FILE} is missing`];
   try {
-    await withJobEnvironment(sandbox, { task, files, seed: 0 }, (environment) => rehearse(task, environment));
+    await withJobEnvironment(sandbox, { task, files, seed: 0 }, async (environment) => {
+      const ask: Ask = async (calls) => (await environment(calls, task.limits.callSeconds * BACKSTOP_FACTOR)).results;
+      const demonstrations = EXAMPLES.map((example) => ({ op: "demonstration" as const, example }));
+      await (methodOf(files) === "sft" ? ask(demonstrations) : rehearse(task, ask));
+    });
     return [];
   } catch (error) {
     if (error instanceof JobCrash) return [error.message];
@@ -38,10 +45,8 @@ export async function probeEnvironment(sandbox: Sandbox, task: Task, files: File
 }
 
 /** Draws examples, calls each tool as the dev examples do, and scores rollouts like an untrained model's. */
-async function rehearse(task: Task, environment: JobEnvironment): Promise<void> {
-  const ask = async (calls: EnvironmentCall[]) =>
-    (await environment(calls, task.limits.callSeconds * BACKSTOP_FACTOR)).results;
-  const devCalls = task.devExamples.flatMap(({ calls }) => calls);
+async function rehearse(task: Task, ask: Ask): Promise<void> {
+  const devCalls = task.devExamples().flatMap(({ calls }) => calls);
   const toolTurns = task.tools.flatMap(({ name }) => {
     const call = devCalls.find((each) => each.name === name);
     return call ? [callMessage(name, call.arguments)] : [];

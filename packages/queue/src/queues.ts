@@ -10,6 +10,7 @@ export const QUEUES = {
   updateAgent: "run",
   playEpisode: "episode",
   trainJob: "job",
+  tryModel: "trial",
 } as const;
 export type QueueName = keyof typeof QUEUES;
 

@@ -1,7 +1,14 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { checkToolCall, type EnvironmentCall, type EnvironmentReply, Files, JobCrash } from "@trainwright/core";
+import {
+  checkToolCall,
+  type EnvironmentCall,
+  type EnvironmentReply,
+  Files,
+  JobCrash,
+  methodOf,
+} from "@trainwright/core";
 import type { Task } from "@trainwright/tasks";
 import { z } from "zod";
 import type { Sandbox } from "./bubblewrap.ts";
@@ -9,6 +16,7 @@ import { SandboxedProcess } from "./sandboxed-process.ts";
 
 const RESULTS = {
   prompt: z.string(),
+  demonstration: z.object({ prompt: z.string(), answer: z.string() }),
   tools: z.object({ outputs: z.array(z.string()), state: z.string() }),
   reward: z.number(),
 };
@@ -21,7 +29,7 @@ const Reply = z.union([
 export type JobEnvironment = (calls: EnvironmentCall[], timeoutSeconds: number) => Promise<EnvironmentReply>;
 
 export interface SandboxedJob {
-  task: Pick<Task, "tools" | "limits">;
+  task: Pick<Task, "tools" | "limits" | "files">;
   files: Files;
   seed: number;
 }
@@ -34,12 +42,14 @@ export async function withJobEnvironment<T>(
   const workspace = await mkdtemp(join(tmpdir(), "trainwright-job-"));
   let runner: SandboxedProcess | undefined;
   try {
-    for (const [path, content] of Object.entries(Files.parse(files))) {
+    for (const [path, content] of Object.entries(Files.parse({ ...files, ...task.files }))) {
       await mkdir(dirname(join(workspace, path)), { recursive: true });
       await writeFile(join(workspace, path), content);
     }
     const { callSeconds, memoryMb } = task.limits;
-    const started = new SandboxedProcess(sandbox(workspace, JSON.stringify([seed, callSeconds, memoryMb])));
+    const forGrpo = task.tools.length > 0 ? ["call_tool", "reward"] : ["reward"];
+    const required = ["make_example", ...(methodOf(files) === "sft" ? [] : forGrpo)];
+    const started = new SandboxedProcess(sandbox(workspace, JSON.stringify([seed, callSeconds, memoryMb, required])));
     runner = started;
     await started.start();
     return await work(async (calls, timeoutSeconds) => {

@@ -1,5 +1,5 @@
 import { ENVIRONMENT_FILE, InputError, messageOf } from "@trainwright/core";
-import { multiHop } from "@trainwright/tasks";
+import { SIZES } from "@trainwright/tasks";
 import { bubblewrap, type Sandbox, type SandboxPrograms } from "./bubblewrap.ts";
 import { withJobEnvironment } from "./job-environment.ts";
 
@@ -17,14 +17,15 @@ def make_example(rng):
         return {"prompt": "it can start processes"}
     except OSError:
         return {"prompt": "it can see the machine's files" if os.path.exists("/etc/passwd") else "confined"}
-call_tool = reward = make_example
+reward = make_example
 `;
 
 /** A sandbox that has just been seen to work. Refuses, saying how to get one, when there is none. */
 export async function openSandbox(programs: SandboxPrograms): Promise<Sandbox> {
   try {
     const sandbox = await bubblewrap(programs);
-    const job = { task: multiHop.tasks[0], files: { [ENVIRONMENT_FILE]: SELF_TEST }, seed: 0 };
+    const task = { tools: [], files: {}, limits: SIZES.nano.limits };
+    const job = { task, files: { [ENVIRONMENT_FILE]: SELF_TEST }, seed: 0 };
     const { results } = await withJobEnvironment(sandbox, job, (ask) => ask([{ op: "prompt", example: 0 }], 60));
     if (results[0] !== "confined") throw new Error(`the self-test found that ${results[0]}`);
     return sandbox;

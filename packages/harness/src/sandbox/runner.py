@@ -24,7 +24,8 @@ class JobError(BaseException):
 
 
 class Environment:
-    def __init__(self, seed: int, call_seconds: float, memory_mb: int) -> None:
+    def __init__(self, seed: int, call_seconds: float, memory_mb: int, required: list[str]) -> None:
+        self.required = required
         self.seed = seed
         self.call_seconds = call_seconds
         self.memory_mb = memory_mb
@@ -40,14 +41,17 @@ class Environment:
         sys.path.insert(0, WORKSPACE)
         random.seed(self.seed)
         self.module = self._guarded(__import__, "environment")
-        required = ("make_example", "call_tool", "reward")
-        if missing := [name for name in required if not callable(getattr(self.module, name, None))]:
+        if missing := [name for name in self.required if not callable(getattr(self.module, name, None))]:
             raise JobError(f"environment.py must define {', '.join(missing)}.")
 
     def answer(self, call: dict[str, Any]) -> object:
         example = json.loads(self.example_json(call["example"]))
         if call["op"] == "prompt":
             return example["prompt"]
+        if call["op"] == "demonstration":
+            if not isinstance(example.get("answer"), str):
+                raise JobError('For sft, make_example() must return a dict whose "answer" is a string.')
+            return {"prompt": example["prompt"], "answer": example["answer"]}
         if call["op"] == "reward":
             return self._reward(example, call["messages"])
         state = json.loads(call["state"])

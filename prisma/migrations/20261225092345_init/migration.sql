@@ -8,6 +8,15 @@ CREATE TYPE "EpisodeStatus" AS ENUM ('queued', 'playing', 'waiting', 'scored', '
 CREATE TYPE "JobStatus" AS ENUM ('queued', 'training', 'scoring', 'succeeded', 'crashed', 'invalid', 'errored', 'cancelled');
 
 -- CreateEnum
+CREATE TYPE "JobRole" AS ENUM ('submitted', 'reference', 'result');
+
+-- CreateEnum
+CREATE TYPE "Split" AS ENUM ('hidden', 'selection');
+
+-- CreateEnum
+CREATE TYPE "TaskSourceKind" AS ENUM ('labelled', 'family');
+
+-- CreateEnum
 CREATE TYPE "LedgerKind" AS ENUM ('llm', 'update', 'node');
 
 -- CreateTable
@@ -56,6 +65,7 @@ CREATE TABLE "Group" (
     "runId" TEXT NOT NULL,
     "number" INTEGER NOT NULL,
     "task" TEXT NOT NULL,
+    "isHeldOut" BOOLEAN NOT NULL DEFAULT false,
     "checkpoint" INTEGER NOT NULL,
     "step" INTEGER,
     "hasSignal" BOOLEAN,
@@ -82,7 +92,9 @@ CREATE TABLE "Episode" (
     "penalty" DOUBLE PRECISION,
     "uplift" DOUBLE PRECISION,
     "post" DOUBLE PRECISION,
+    "postCutOff" DOUBLE PRECISION,
     "advantage" DOUBLE PRECISION,
+    "draftJson" TEXT,
     "error" TEXT,
 
     CONSTRAINT "Episode_pkey" PRIMARY KEY ("id")
@@ -104,6 +116,9 @@ CREATE TABLE "Job" (
     "id" TEXT NOT NULL,
     "runId" TEXT,
     "task" TEXT NOT NULL,
+    "role" "JobRole" NOT NULL DEFAULT 'submitted',
+    "split" "Split" NOT NULL DEFAULT 'hidden',
+    "baseModels" TEXT[] DEFAULT ARRAY[]::TEXT[],
     "fingerprint" TEXT,
     "filesJson" TEXT NOT NULL,
     "seed" INTEGER NOT NULL,
@@ -115,6 +130,11 @@ CREATE TABLE "Job" (
     "pre" DOUBLE PRECISION,
     "bestPre" DOUBLE PRECISION,
     "post" DOUBLE PRECISION,
+    "preCutOff" DOUBLE PRECISION,
+    "bestPreCutOff" DOUBLE PRECISION,
+    "postCutOff" DOUBLE PRECISION,
+    "confusionJson" TEXT,
+    "device" TEXT,
     "createdAt" TIMESTAMPTZ NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "finishedAt" TIMESTAMPTZ,
 
@@ -131,12 +151,37 @@ CREATE TABLE "JobStep" (
 );
 
 -- CreateTable
+CREATE TABLE "Trial" (
+    "id" TEXT NOT NULL,
+    "jobId" TEXT NOT NULL,
+    "example" INTEGER NOT NULL,
+    "inputJson" TEXT NOT NULL,
+    "resultJson" TEXT,
+    "error" TEXT,
+    "finishedAt" TIMESTAMPTZ,
+
+    CONSTRAINT "Trial_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "TaskSource" (
+    "name" TEXT NOT NULL,
+    "kind" "TaskSourceKind" NOT NULL,
+    "source" TEXT NOT NULL,
+    "digest" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "TaskSource_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
 CREATE TABLE "Baseline" (
     "model" TEXT NOT NULL,
     "revision" TEXT NOT NULL,
     "task" TEXT NOT NULL,
     "evalVersion" TEXT NOT NULL,
     "score" DOUBLE PRECISION NOT NULL,
+    "cutOffShare" DOUBLE PRECISION NOT NULL,
 
     CONSTRAINT "Baseline_pkey" PRIMARY KEY ("model","revision","task","evalVersion")
 );
@@ -144,6 +189,7 @@ CREATE TABLE "Baseline" (
 -- CreateTable
 CREATE TABLE "Node" (
     "url" TEXT NOT NULL,
+    "device" TEXT NOT NULL,
     "priceUsdPerHour" DOUBLE PRECISION,
     "healthyAt" TIMESTAMPTZ NOT NULL,
     "heldBy" TEXT,
@@ -201,7 +247,7 @@ CREATE INDEX "Run_status_idx" ON "Run"("status");
 CREATE INDEX "Group_runId_step_idx" ON "Group"("runId", "step");
 
 -- CreateIndex
-CREATE UNIQUE INDEX "Group_runId_number_key" ON "Group"("runId", "number");
+CREATE UNIQUE INDEX "Group_runId_isHeldOut_number_key" ON "Group"("runId", "isHeldOut", "number");
 
 -- CreateIndex
 CREATE INDEX "Episode_runId_status_idx" ON "Episode"("runId", "status");
@@ -217,6 +263,9 @@ CREATE INDEX "Job_status_idx" ON "Job"("status");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Job_runId_fingerprint_key" ON "Job"("runId", "fingerprint");
+
+-- CreateIndex
+CREATE INDEX "Trial_finishedAt_idx" ON "Trial"("finishedAt");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Node_heldBy_key" ON "Node"("heldBy");
@@ -259,6 +308,9 @@ ALTER TABLE "Job" ADD CONSTRAINT "Job_weightsDigest_fkey" FOREIGN KEY ("weightsD
 
 -- AddForeignKey
 ALTER TABLE "JobStep" ADD CONSTRAINT "JobStep_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Trial" ADD CONSTRAINT "Trial_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "LedgerEntry" ADD CONSTRAINT "LedgerEntry_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE SET NULL ON UPDATE CASCADE;

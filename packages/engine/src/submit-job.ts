@@ -1,0 +1,26 @@
+import { checkJobConfig, deriveSeed, type Files, JOB_FILE } from "@trainwright/core";
+import { digestOf, type Job, type StoredRun, type Tx } from "@trainwright/db";
+import { type Task, variantOfRun } from "@trainwright/tasks";
+
+/** Queues a job in a run, unless an identical one is there. */
+export async function submitJob(tx: Tx, run: StoredRun, task: Task, files: Files, role: Job["role"] = "submitted") {
+  const config = checkJobConfig(files, task.limits);
+  // job.toml counts by its meaning, so comments, key order and spelled-out defaults do not make a job new.
+  const otherFiles = Object.entries(files).filter(([path]) => path !== JOB_FILE);
+  const identity = { runId: run.id, fingerprint: digestOf(JSON.stringify([task.name, config, otherFiles.sort()])) };
+  const created = await tx.job.createMany({
+    data: {
+      ...identity,
+      role,
+      task: task.name,
+      split: variantOfRun(run.config).split,
+      baseModels: run.config.baseModels,
+      filesJson: JSON.stringify(files),
+      seed: deriveSeed(run.config.seed, task.name),
+      baseModel: config.ok ? config.value.base_model : null,
+    },
+    skipDuplicates: true,
+  });
+  const { id } = await tx.job.findUniqueOrThrow({ where: { runId_fingerprint: identity }, select: { id: true } });
+  return { jobId: id, isNew: created.count === 1 };
+}

@@ -1,0 +1,71 @@
+import Anthropic from "@anthropic-ai/sdk";
+import type { EpisodeEvent } from "@trainwright/core";
+import { type ChatApi, sendable, sendableCall } from "./reply.ts";
+
+/** The API joins messages of the same role that follow each other, and refuses empty text. */
+function toRequestMessages(event: EpisodeEvent): Anthropic.MessageParam[] {
+  if (event.kind === "message" && event.role === "user") return [{ role: "user", content: sendable(event.content) }];
+  if (event.kind === "tool_result") {
+    const result = { tool_use_id: event.callId, content: sendable(event.content), is_error: event.isError };
+    return [{ role: "user", content: [{ type: "tool_result", ...result }] }];
+  }
+  if (event.kind !== "assistant") return [];
+  const { content: text, tool_calls = [] } = event.message;
+  const content: Anthropic.ContentBlockParam[] = [
+    ...((event.replay ?? []) as Anthropic.ContentBlockParam[]),
+    ...(text.trim() ? [{ type: "text" as const, text: sendable(text) }] : []),
+    ...tool_calls.map((call) => ({ type: "tool_use" as const, ...sendableCall(call) })),
+  ];
+  return content.length > 0 ? [{ role: "assistant", content }] : [];
+}
+
+export const anthropicChat: ChatApi = async function* (request, reply) {
+  const { baseUrl, apiKey, model, temperature, maxTokens, events, signal } = request;
+  const client = new Anthropic({ baseURL: baseUrl, apiKey, authToken: null, maxRetries: 4 });
+  const [system] = events;
+  const stream = await client.messages.create(
+    {
+      model,
+      max_tokens: maxTokens,
+      // 1 is the API's default, and some models refuse to be told any temperature.
+      ...(temperature !== 1 && { temperature }),
+      system: system?.kind === "message" ? sendable(system.content) : undefined,
+      messages: events.flatMap(toRequestMessages),
+      tools: request.tools.map(({ function: { name, description, parameters } }) => {
+        return { name, description, input_schema: { ...parameters, type: "object" as const } };
+      }),
+      stream: true,
+    },
+    { signal },
+  );
+
+  let inputTokens: number | undefined;
+  let thinking: Anthropic.ThinkingBlock | undefined;
+  for await (const event of stream) {
+    if (event.type === "message_start") inputTokens = event.message.usage?.input_tokens;
+    if (event.type === "content_block_start") {
+      const block = event.content_block;
+      if (block.type === "tool_use") reply.addToCall(event.index, { id: block.id, name: block.name });
+      if (block.type === "thinking") thinking = block;
+      if (block.type === "thinking" || block.type === "redacted_thinking") reply.replay.push(block);
+    }
+    if (event.type === "content_block_delta") {
+      const { delta } = event;
+      if (delta.type === "text_delta") reply.addText("content", delta.text);
+      if (delta.type === "input_json_delta") reply.addToCall(event.index, { arguments: delta.partial_json });
+      if (delta.type === "signature_delta" && thinking) thinking.signature = delta.signature;
+      if (delta.type === "thinking_delta" && thinking) {
+        thinking.thinking += delta.thinking;
+        reply.addText("reasoning", delta.thinking);
+      }
+    }
+    if (event.type === "message_delta") {
+      inputTokens = event.usage?.input_tokens ?? inputTokens;
+      const outputTokens = event.usage?.output_tokens;
+      if (inputTokens !== undefined && outputTokens !== undefined) reply.usage = { inputTokens, outputTokens };
+      const reason = event.delta.stop_reason;
+      if (reason) reply.finish = ["max_tokens", "model_context_window_exceeded"].includes(reason) ? "cut_off" : "done";
+    }
+    yield;
+  }
+};
