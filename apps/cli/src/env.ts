@@ -1,10 +1,7 @@
-import { availableParallelism, homedir } from "node:os";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseInput } from "@trainwright/core";
 import { z } from "zod";
-
-/** Each node holds its own copy of PyTorch, about 400 MB. */
-const MAX_DEFAULT_NODES = 8;
 
 const folder = (fallback: string) =>
   z
@@ -15,17 +12,17 @@ const folder = (fallback: string) =>
 const Env = z.object({
   TRAINWRIGHT_HOME: folder(join(homedir(), ".trainwright")),
   TRAINWRIGHT_CACHE: folder(join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "trainwright")),
-  TRAINWRIGHT_NODES: z.coerce
-    .number()
-    .int()
-    .min(1)
-    .max(64)
-    .default(Math.min(availableParallelism(), MAX_DEFAULT_NODES)),
-  TRAINWRIGHT_DEVICE: z.enum(["cpu", "cuda", "mps"]).default("cpu"),
+  TRAINWRIGHT_NODES: z.coerce.number().int().min(1).max(64).optional(),
+  TRAINWRIGHT_DEVICE: z.enum(["cpu", "cuda", "mps"]).optional(),
   PORT: z.coerce.number().int().min(1).max(65_535).optional(),
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a postgresql:// URL" }).optional(),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// URL" }).optional(),
   HF_TOKEN: z.string().optional(),
+  OPENAI_API_KEY: z.string().optional(),
+  OPENAI_BASE_URL: z.url().optional(),
+  ANTHROPIC_API_KEY: z.string().optional(),
+  ANTHROPIC_BASE_URL: z.url().optional(),
+  CUDA_VISIBLE_DEVICES: z.string().optional(),
   PATH: z.string().default(""),
 });
 export type Env = z.infer<typeof Env>;

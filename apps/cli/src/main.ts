@@ -1,8 +1,10 @@
-import { MAX_SEED } from "@trainwright/core";
-import { Command, InvalidArgumentError } from "commander";
+import { MAX_SEED, SCORER_KINDS } from "@trainwright/core";
+import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { doctor } from "./commands/doctor.ts";
+import * as families from "./commands/families.ts";
 import * as jobs from "./commands/jobs.ts";
+import * as models from "./commands/models.ts";
 import * as runs from "./commands/runs.ts";
 import * as tasks from "./commands/tasks.ts";
 import { up } from "./commands/up.ts";
@@ -13,14 +15,45 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError(`It must be a whole number from 0 to ${MAX_SEED}.`);
 }
 
+function amount(text: string): number {
+  if (text.trim() && Number.isFinite(Number(text)) && Number(text) >= 0) return Number(text);
+  throw new InvalidArgumentError("It must be a number, 0 or more.");
+}
+
+const baseModel = () =>
+  new Option("--base-model <model>", "a Hugging Face id or a folder's full path; may be repeated").argParser(
+    (model, earlier?: string[]) => [...(earlier ?? []), model],
+  );
+const force = () => new Option("--force", "replace files that are there");
+
 function command(parent: Command, usage: string, description: string): Command {
   return parent.command(usage).description(description).option("--json", "print the result as one JSON value");
 }
 
 function launching(launcher: Command): Command {
   return launcher
-    .option("--steps <n>", "how many times to update the agent", wholeNumber)
+    .addOption(new Option("--mode <mode>", "evaluate only scores the agent").choices(["train", "evaluate"]))
+    .option("--steps <n>", "how many batches of groups to play", wholeNumber)
     .option("--seed <n>", "seeds the agent's sampling and its jobs", wholeNumber);
+}
+
+function withAgent(launcher: Command): Command {
+  return launcher
+    .option("--agent <model>", "openai:MODEL, anthropic:MODEL, or a Hugging Face id")
+    .option("--base-url <url>", "the agent's endpoint, if it is not the provider's own")
+    .option("--input-price <usd>", "per million of the agent's input tokens", amount)
+    .option("--output-price <usd>", "per million of the agent's output tokens", amount);
+}
+
+function uploading(uploader: Command): Command {
+  return uploader
+    .option("--description <text>", "what the model must do; it goes into the system prompt")
+    .addOption(new Option("--scorer <kind>", "how a reply is compared (default: exact)").choices(SCORER_KINDS))
+    .option("--tolerance <n>", "how far off a number may be", amount)
+    .option("--input-column <name>", "the column of inputs")
+    .option("--answer-column <name>", "the column of answers")
+    .addOption(baseModel())
+    .option("--seed <n>", "seeds the split", wholeNumber);
 }
 
 const program = new Command("trainwright")
@@ -30,7 +63,9 @@ const program = new Command("trainwright")
 
 program.command("up").description("start everything, and serve the web app").action(up);
 command(program, "doctor", "check the services, the sandbox, the GPU and keys").action(doctor);
-launching(command(program, "run <preset-or-file>", "launch a run, and follow it to the end")).action(runs.run);
+withAgent(launching(command(program, "run <preset-or-file>", "launch a run, and follow it to the end"))).action(
+  runs.run,
+);
 command(program, "resume <run>", "take a run up again, and follow it to the end").action(runs.resume);
 launching(command(program, "fork <run>", "launch a run from another's checkpoint, and follow it"))
   .option("--from <step>", "the checkpoint to start from (default: the latest)", wholeNumber)
@@ -38,20 +73,47 @@ launching(command(program, "fork <run>", "launch a run from another's checkpoint
 command(program, "pause <run>", "start nothing new in a run").action(runs.transition("pause"));
 command(program, "cancel <run>", "stop a run for good").action(runs.transition("cancel"));
 command(program, "runs", "list runs").action(runs.list);
+command(program, "leaderboard", "rank the agents and checkpoints that have been evaluated").action(runs.leaderboard);
 
-const task = program.command("task").description("look at tasks");
+withAgent(uploading(command(program, "train <file>", "go from a file of inputs and answers to a trained model")))
+  .requiredOption("--out <dir>", "where the model goes")
+  .option("--name <name>", "the task's name (default: from the file)")
+  .option("--hours <h>", "how long the agent may try to beat the reference job (default: 1)", amount)
+  .option("--budget <usd>", "the most that the agent's calls may cost", amount)
+  .option("--tries <n>", "the most jobs that the agent may write (default: 10)", wholeNumber)
+  .addOption(force())
+  .action(models.train);
+command(program, "download <job-or-run>", "write a job's model, or a run's agent, as a PEFT or transformers folder")
+  .requiredOption("--out <dir>", "where the model goes")
+  .option("--step <n>", "the agent's checkpoint (default: the latest)", wholeNumber)
+  .addOption(force())
+  .action(models.download);
+
+const task = program.command("task").description("list and add tasks");
 command(task, "list", "list tasks").action(tasks.list);
+uploading(command(task, "add <file>", "make a task from a CSV, TSV, JSON or JSONL file of inputs and answers"))
+  .requiredOption("--name <name>", "the task's name")
+  .option("--preview", "show how the file reads, and save nothing")
+  .action(tasks.add);
 command(task, "example <task> <dir>", "write a task's reference job")
-  .option("--force", "replace files that are there")
+  .addOption(baseModel())
+  .addOption(force())
   .action(tasks.example);
+
+const family = program.command("family").description("write a family of tasks that need tools");
+command(family, "new <file>", "start a family's TypeScript module").addOption(force()).action(families.start);
+command(family, "check <file>", "try a family's items, solver and reference job").action(families.check(false));
+command(family, "add <file>", "check a family, and store it for runs to use").action(families.check(true));
 
 const job = program.command("job").description("try a job written by hand");
 const taskOption = ["--task <task>", "a task's name, or a family's for its first task"] as const;
 command(job, "check <dir>", "probe a job")
   .requiredOption(...taskOption)
+  .addOption(baseModel())
   .action(jobs.check);
 command(job, "run <dir>", "probe, train and score a job")
   .requiredOption(...taskOption)
+  .addOption(baseModel())
   .option("--seed <n>", "seeds the examples and the sampling", wholeNumber)
   .action(jobs.run);
 

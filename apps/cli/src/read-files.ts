@@ -2,13 +2,16 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_RUN_CONFIG, Files, InputError, messageOf, parseInput, workspaceProblem } from "@trainwright/core";
 
-export function readText(path: string): string {
-  let bytes: Buffer;
+export function readBytes(path: string): Buffer {
   try {
-    bytes = readFileSync(path);
+    return readFileSync(path);
   } catch (error) {
     throw new InputError(`${path} cannot be read: ${messageOf(error)}`);
   }
+}
+
+export function readText(path: string): string {
+  const bytes = readBytes(path);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {

@@ -1,6 +1,7 @@
 import { type Api, createCaller } from "@trainwright/api";
-import { connectDb } from "@trainwright/db";
+import { connectDb, type Db } from "@trainwright/db";
 import { connectBus } from "@trainwright/queue";
+import { BUILT_IN_TASKS, findTask, type Task, taskIn } from "@trainwright/tasks";
 import { readEnv } from "./env.ts";
 import { holdServices } from "./services/hold.ts";
 import type { Addresses, ServiceName } from "./services/stack.ts";
@@ -11,6 +12,8 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export interface Connection {
   /** The routers that the browser uses. */
   api: Api;
+  /** For what the routers must not offer, such as storing a family's code. */
+  db: Db;
   addresses: Addresses;
   /** Yields at once and after each change to the topics. Ends on Ctrl-C. */
   changes(...topics: string[]): AsyncGenerator<void>;
@@ -31,11 +34,16 @@ export async function withApi<T>(services: ServiceName[], work: (connection: Con
     lost.throwIfAborted();
   }
   try {
-    return await work({ api: createCaller({ db, bus }), addresses, changes });
+    return await work({ api: createCaller({ db, bus }), db, addresses, changes });
   } finally {
     await bus.close();
     await db.$disconnect();
     await release();
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
+}
+
+/** A built-in task needs no services. */
+export async function loadTask(name: string): Promise<Task> {
+  return taskIn(BUILT_IN_TASKS, name) ?? withApi(["data"], ({ db }) => findTask(db, name));
 }

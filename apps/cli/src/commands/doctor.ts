@@ -6,6 +6,7 @@ import { ensureSandbox } from "../install/programs.ts";
 import { nvidiaGpus, runtimeInstallation } from "../install/python.ts";
 import { type OutputOptions, printResult } from "../output.ts";
 import { runProgram } from "../run-program.ts";
+import { nodeDevices } from "../services/devices.ts";
 import { withApi } from "../with-api.ts";
 
 /** Each returns what it found, or throws what is wrong. */
@@ -27,8 +28,12 @@ const CHECKS: Record<string, (env: Env) => Promise<string>> = {
     if (!isComplete) return "not installed yet; the first run installs it";
     return `PyTorch ${await runProgram([join(folder, "bin/python"), "-c", "import torch; print(torch.__version__, end='')"])}`;
   },
-  gpu: async (env) => `${(await nvidiaGpus()).join(", ") || "no NVIDIA GPU"}; runtimes use ${env.TRAINWRIGHT_DEVICE}`,
-  keys: async (env) => `nano needs none; HF_TOKEN, for gated models, is ${env.HF_TOKEN ? "set" : "not set"}`,
+  gpu: async (env) =>
+    `${(await nvidiaGpus()).join(", ") || "no NVIDIA GPU"}; nodes use ${(await nodeDevices(env)).join(", ")}`,
+  async keys(env) {
+    const names = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "HF_TOKEN"] as const;
+    return `nano needs none; ${names.map((name) => `${name} is ${env[name] ? "set" : "not set"}`).join(", ")}`;
+  },
 };
 
 export async function doctor(options: OutputOptions): Promise<void> {

@@ -3,31 +3,60 @@ import {
   forkOf,
   formatCost,
   formatScore,
+  formatShare,
   InputError,
   PRESETS,
   parseInput,
   parseToml,
   RunConfig,
 } from "@trainwright/core";
-import type { StepSummary } from "@trainwright/db";
 import { tasksOfRun } from "@trainwright/tasks";
-import { INTERRUPTED_EXIT_CODE, type OutputOptions, printResult, table } from "../output.ts";
+import { follow, printRun } from "../follow.ts";
+import { type OutputOptions, printResult, table } from "../output.ts";
 import { readText } from "../read-files.ts";
-import { type Connection, TRAINING_SERVICES, withApi } from "../with-api.ts";
+import { TRAINING_SERVICES, withApi } from "../with-api.ts";
 
-interface LaunchOptions extends OutputOptions {
-  steps?: number;
-  seed?: number;
+export interface AgentOptions {
+  agent?: string;
+  baseUrl?: string;
+  inputPrice?: number;
+  outputPrice?: number;
 }
 
-const SCORES = ["reward", "validation", "quality", "speed", "post"] as const;
+interface LaunchOptions extends OutputOptions, AgentOptions {
+  steps?: number;
+  seed?: number;
+  mode?: RunConfig["mode"];
+}
 
-function withOptions(settings: object, { steps, seed }: LaunchOptions, subject: string): RunConfig {
-  const given = Object.entries({ steps, seed }).filter(([, value]) => value !== undefined);
-  const config = parseInput(RunConfig, { ...settings, ...Object.fromEntries(given) }, subject);
-  // Checked here too, so that a mistake is reported before the services take time to start.
-  tasksOfRun(config);
-  return config;
+const given = (settings: object) =>
+  Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+
+export function agentSettings({ agent, baseUrl, inputPrice, outputPrice }: AgentOptions): object {
+  return given({ model: agent, baseUrl, inputPriceUsdPerMillion: inputPrice, outputPriceUsdPerMillion: outputPrice });
+}
+
+function withOptions(settings: { agent?: unknown }, options: LaunchOptions, subject: string): RunConfig {
+  const { steps, seed, mode } = options;
+  const { agent: own = {} } = settings;
+  const agent = typeof own === "object" ? { ...own, ...agentSettings(options) } : own;
+  return parseInput(RunConfig, { ...settings, ...given({ steps, seed, mode }), agent }, subject);
+}
+
+/** Checks the tasks first, so that a mistake is reported before the runtimes take time to start. */
+async function launch(
+  config: RunConfig,
+  options: OutputOptions,
+  from?: { runId: string; step: number },
+): Promise<void> {
+  await withApi(["data"], async ({ db }) => {
+    await tasksOfRun(db, config);
+    await withApi(TRAINING_SERVICES, async (connection) => {
+      const { runId, warnings } = await connection.api.runs.launch({ config, from });
+      for (const warning of warnings) console.error(`Warning: ${warning}`);
+      printRun(await follow(connection, runId), options);
+    });
+  });
 }
 
 function readSettings(source: string): object {
@@ -39,28 +68,23 @@ function readSettings(source: string): object {
 }
 
 export async function run(source: string, options: LaunchOptions): Promise<void> {
-  const config = withOptions(readSettings(source), options, source);
-  await withApi(TRAINING_SERVICES, async (connection) => {
-    const { runId, warnings } = await connection.api.runs.launch({ config });
-    for (const warning of warnings) console.error(`Warning: ${warning}`);
-    await follow(connection, runId, options);
-  });
+  await launch(withOptions(readSettings(source), options, source), options);
 }
 
-export async function fork(parentId: string, options: LaunchOptions & { from?: number }): Promise<void> {
-  await withApi(TRAINING_SERVICES, async (connection) => {
-    const parent = await connection.api.runs.get({ runId: parentId });
-    const config = withOptions(forkOf(parent.name, parent.config), options, "fork");
-    const from = { runId: parentId, step: options.from ?? parent.stepsDone };
-    await follow(connection, (await connection.api.runs.launch({ config, from })).runId, options);
+export async function fork(runId: string, options: LaunchOptions & { from?: number }): Promise<void> {
+  await withApi(["data"], async ({ api }) => {
+    const parent = await api.runs.get({ runId });
+    const config = withOptions(forkOf(parent.name, parent.config, options.mode), options, "fork");
+    await launch(config, options, { runId, step: options.from ?? parent.lastCheckpoint ?? 0 });
   });
 }
 
 export async function resume(runId: string, options: OutputOptions): Promise<void> {
-  await withApi(["data"], async (connection) => {
-    if ((await connection.api.runs.get({ runId })).status === "completed") return follow(connection, runId, options);
-    await connection.api.runs.resume({ runId });
-    await withApi(TRAINING_SERVICES, (training) => follow(training, runId, options));
+  await withApi(["data"], async ({ api }) => {
+    const run = await api.runs.get({ runId });
+    if (run.status === "completed") return printRun(run, options);
+    await api.runs.resume({ runId });
+    printRun(await withApi(TRAINING_SERVICES, (connection) => follow(connection, runId)), options);
   });
 }
 
@@ -84,36 +108,23 @@ export async function list(options: OutputOptions): Promise<void> {
   printResult(options, runs, runs.length > 0 ? text : "No runs yet. Launch one with: trainwright run nano");
 }
 
-async function follow({ api, changes }: Connection, runId: string, options: OutputOptions): Promise<void> {
-  console.error(`Following run ${runId}`);
-  let state = await api.runs.get({ runId });
-  let shown = state.stepsDone;
-  for await (const _ of changes(`run:${runId}`)) {
-    state = await api.runs.get({ runId });
-    for (const step of state.steps.slice(shown)) console.error(progressLine(step, state.config.steps));
-    shown = state.steps.length;
-    if (state.status !== "running") break;
-  }
-  if (state.status === "running") {
-    // Interrupted. Left running, it would start again beside whatever is launched next.
-    await api.runs.pause({ runId });
-    state = await api.runs.get({ runId });
-    process.exitCode = INTERRUPTED_EXIT_CODE;
-  }
-
-  const { status, pauseReason, costUsd, steps } = state;
-  if (pauseReason) {
-    console.error(`The run paused itself: ${pauseReason}`);
-    process.exitCode = 1;
-  }
-  if (status === "paused") console.error(`Take it up again with: trainwright resume ${runId}`);
-  const rows = steps.map((step) => [step.step, step.episodes, ...SCORES.map((score) => formatScore(step[score]))]);
-  const summary = `Run ${runId} is ${status}. Cost: ${formatCost(costUsd)}`;
-  const text = rows.length > 0 ? `${table(["step", "episodes", ...SCORES], rows)}\n${summary}` : summary;
-  printResult(options, { runId, status, pauseReason, costUsd, steps }, text);
-}
-
-function progressLine(step: StepSummary, steps: number): string {
-  const scores = SCORES.map((score) => `${score} ${formatScore(step[score])}`);
-  return `step ${String(step.step).padStart(String(steps).length)} of ${steps}  ${scores.join("  ")}`;
+export async function leaderboard(options: OutputOptions): Promise<void> {
+  const boards = await withApi(["data"], ({ api }) => api.leaderboards());
+  const texts = boards.map(({ tasks, baseModels, entries }) => {
+    const rows = entries.map((entry) => [
+      entry.agent,
+      `${formatScore(entry.reward)} ± ${formatScore(entry.margin)}`,
+      formatShare(entry.validShare),
+      formatScore(entry.uplift),
+      entry.episodes,
+      formatCost(entry.costUsd),
+    ]);
+    const head = ["agent", "reward (95%)", "valid jobs", "uplift", "episodes", "cost"];
+    return `${tasks.join(", ")}, on ${baseModels.join(", ")}\n${table(head, rows)}`;
+  });
+  printResult(
+    options,
+    boards,
+    texts.join("\n\n") || "No evaluations yet. Make one with: trainwright run nano --mode evaluate",
+  );
 }

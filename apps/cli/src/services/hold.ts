@@ -11,6 +11,7 @@ import { ensureRuntime } from "../install/python.ts";
 import { ensureWebBuild } from "../install/web.ts";
 import { ROOT, typescriptCommand } from "../paths.ts";
 import { SetupError } from "../run-program.ts";
+import { nodeDevices } from "./devices.ts";
 import { logFile, supervisorFile } from "./home.ts";
 import type { Addresses, Programs, ServiceName } from "./stack.ts";
 import type { HoldReply, HoldRequest } from "./supervisor.ts";
@@ -32,7 +33,8 @@ export async function holdServices(env: Env, services: ServiceName[]): Promise<H
     throw new InputError(`TRAINWRIGHT_HOME cannot be used: ${messageOf(error)}`);
   }
   const request = { services, env, programs: await installFor(env, services) };
-  if (services.includes("runtimes")) console.error("Starting services…");
+  if (services.includes("runtimes"))
+    console.error(`Starting services, with nodes on ${(await nodeDevices(env)).join(", ")}…`);
 
   const answer = await withLock(supervisorFile(env), async () => {
     const fromRunning = await ask(request);

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { InputError, messageOf } from "@trainwright/core";
+import { InputError, messageOf, PROVIDERS } from "@trainwright/core";
 import { migrate, withPg } from "@trainwright/db/migrate";
 import type { SandboxPrograms } from "@trainwright/harness";
 import { pingRedis } from "@trainwright/queue";
@@ -11,6 +11,7 @@ import type { Env } from "../env.ts";
 import { MIGRATIONS, packageProgram, ROOT, RUNTIME, typescriptCommand, WEB } from "../paths.ts";
 import { type Command, runProgram } from "../run-program.ts";
 import type { DaemonSpec } from "./daemon.ts";
+import { nodeDevices } from "./devices.ts";
 import { newSecret, postgresDataFolder, postgresPassword } from "./home.ts";
 
 const HOST = "127.0.0.1";
@@ -51,6 +52,12 @@ export const STARTERS: Record<ServiceName, (context: StartContext) => Promise<Pa
   worker: startWorker,
   web: startWeb,
 };
+
+/** A setting that `env` lacks is blanked, or the service would inherit it. Only the worker needs the keys. */
+function apiSettings(env: Partial<Env>): Record<string, string> {
+  const names = Object.values(PROVIDERS).flatMap(({ keySetting, urlSetting }) => [keySetting, urlSetting]);
+  return Object.fromEntries(names.map((name) => [name, env[name] ?? ""]));
+}
 
 const pingPostgres = (url: string) => withPg(url, (client) => client.query("SELECT 1"));
 
@@ -118,26 +125,27 @@ async function startRedis({ env, programs, run }: StartContext): Promise<string>
 
 async function startRuntimes({ env, programs, run }: StartContext) {
   const runtimeToken = newSecret();
-  async function startRuntime(name: string): Promise<string> {
+  async function startRuntime(name: string, device: string): Promise<string> {
     const port = await freePort();
     const url = `http://${HOST}:${port}`;
     const cache = join(env.TRAINWRIGHT_HOME, "weights-cache", name);
-    const options = [`--port=${port}`, `--cache=${cache}`, `--device=${env.TRAINWRIGHT_DEVICE}`, "--threads=1"];
+    const options = [`--port=${port}`, `--cache=${cache}`, `--device=${device}`];
     await run({
       name,
       command: [programs.python, "-m", "trainwright_runtime", ...options],
       cwd: RUNTIME,
-      env: { RUNTIME_TOKEN: runtimeToken, OMP_NUM_THREADS: "1", TOKENIZERS_PARALLELISM: "false" },
+      env: { RUNTIME_TOKEN: runtimeToken, TOKENIZERS_PARALLELISM: "false", ...apiSettings({}) },
       probe: () => pingHttp(`${url}/health`, { authorization: `Bearer ${runtimeToken}` }),
     });
     return url;
   }
-  const nodes = Array.from({ length: env.TRAINWRIGHT_NODES }, (_, index) => startRuntime(`node-${index + 1}`));
-  const [policyUrl, ...nodeUrls] = await Promise.all([startRuntime("policy"), ...nodes]);
+  const devices = await nodeDevices(env);
+  const nodes = devices.map((device, index) => startRuntime(`node-${index + 1}`, device));
+  const [policyUrl, ...nodeUrls] = await Promise.all([startRuntime("policy", devices.at(-1) ?? "cpu"), ...nodes]);
   return { runtimeToken, policyUrl, nodeUrls };
 }
 
-async function startWorker({ programs, addresses, run }: StartContext) {
+async function startWorker({ env, programs, addresses, run }: StartContext) {
   await run({
     name: "worker",
     command: typescriptCommand("apps/worker/src/main.ts"),
@@ -150,6 +158,7 @@ async function startWorker({ programs, addresses, run }: StartContext) {
       NODE_URLS: addresses.nodeUrls.join(","),
       POLICY_PRICE_USD_PER_MILLION_TOKENS: "0",
       NODE_PRICE_USD_PER_HOUR: "0",
+      ...apiSettings(env),
       SANDBOX_BWRAP: programs.sandbox.bwrap,
       SANDBOX_PYTHON: programs.sandbox.python,
     },
@@ -170,7 +179,12 @@ async function startWeb({ env, addresses, run }: StartContext) {
     name: "web",
     command: [process.execPath, packageProgram("next"), "start", "-H", HOST, "-p", String(port)],
     cwd: WEB,
-    env: { DATABASE_URL: addresses.databaseUrl, REDIS_URL: addresses.redisUrl, NEXT_TELEMETRY_DISABLED: "1" },
+    env: {
+      DATABASE_URL: addresses.databaseUrl,
+      REDIS_URL: addresses.redisUrl,
+      NEXT_TELEMETRY_DISABLED: "1",
+      ...apiSettings({}),
+    },
     probe: () => pingHttp(`${webUrl}/api/trpc/runs.list`),
   });
   return { webUrl };

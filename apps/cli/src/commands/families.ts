@@ -1,0 +1,59 @@
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { InputError, parseInput, TaskName } from "@trainwright/core";
+import { checkTask } from "@trainwright/harness";
+import { loadFamily, storeTasks } from "@trainwright/tasks";
+import { type BuildFailure, build } from "esbuild";
+import { readEnv } from "../env.ts";
+import { ensureSandbox } from "../install/programs.ts";
+import { type OutputOptions, printResult } from "../output.ts";
+import { ROOT } from "../paths.ts";
+import { withApi } from "../with-api.ts";
+import { writeFiles } from "../write-files.ts";
+
+const STARTER = join(ROOT, "packages/tasks/src/starter-family.ts");
+
+export function start(path: string, options: OutputOptions & { force?: boolean }): void {
+  const name = parseInput(TaskName, basename(path, ".ts"), "A family's name");
+  const source = readFileSync(STARTER, "utf8")
+    .replaceAll("starter-family", name)
+    .replace('"./family.ts"', JSON.stringify(join(dirname(STARTER), "family.ts")));
+  const [file] = writeFiles(dirname(path), { [`${name}.ts`]: source }, options.force);
+  printResult(options, { name, file }, `Wrote ${file}. Edit it, then: trainwright family check ${file}`);
+}
+
+/** One module with all that it imports, so that workers need neither the file nor its packages. */
+async function bundle(file: string): Promise<string> {
+  if (!existsSync(file)) throw new InputError(`${file} does not exist.`);
+  const path = resolve(file);
+  const settings = { bundle: true, write: false, platform: "node", format: "cjs", logLevel: "silent" } as const;
+  const built = await build({ ...settings, entryPoints: [path], absWorkingDir: dirname(path) }).catch(
+    ({ errors }: BuildFailure) => {
+      const lines = errors.map(({ text, location }) =>
+        location ? `${location.file}, line ${location.line}: ${text}` : text,
+      );
+      throw new InputError(lines.join("\n"));
+    },
+  );
+  return built.outputFiles[0]?.text ?? "";
+}
+
+export function check(thenAdd: boolean) {
+  return async (file: string, options: OutputOptions): Promise<void> => {
+    const source = await bundle(file);
+    const { name, tasks: definitions } = loadFamily(source);
+    const { sandbox } = await ensureSandbox(readEnv());
+    const tasks: { name: string; errors: string[] }[] = [];
+    for (const each of definitions) tasks.push({ name: each.name, errors: await checkTask(sandbox, name, each) });
+
+    const ok = tasks.every(({ errors }) => errors.length === 0);
+    if (ok && thenAdd) await withApi(["data"], ({ db }) => storeTasks(db, { name, kind: "family", source }));
+    const lines = tasks.flatMap((task) => [
+      `${task.errors.length > 0 ? "FAIL" : "ok  "}  ${task.name}`,
+      ...task.errors.map((error) => `- ${error}`),
+    ]);
+    if (ok) lines.push(thenAdd ? `Added the family ${name}.` : `Add it with: trainwright family add ${file}`);
+    printResult(options, { name, ok, tasks }, lines.join("\n"));
+    if (!ok) process.exitCode = 2;
+  };
+}

@@ -1,0 +1,104 @@
+/** Commands that end with a model in a folder. */
+import { existsSync, readdirSync } from "node:fs";
+import { parse, resolve } from "node:path";
+import { checkpointFolder, jobModelFolder } from "@trainwright/api";
+import { dataNotice, formatCost, formatEval, formatScore, InputError, parseInput, RunConfig } from "@trainwright/core";
+import { digestOf } from "@trainwright/db";
+import { follow } from "../follow.ts";
+import { type OutputOptions, printResult } from "../output.ts";
+import { type Connection, TRAINING_SERVICES, withApi } from "../with-api.ts";
+import { writeFiles } from "../write-files.ts";
+import { type AgentOptions, agentSettings } from "./runs.ts";
+import { type UploadOptions, uploadOf } from "./tasks.ts";
+
+interface FolderOptions extends OutputOptions {
+  out: string;
+  force?: boolean;
+}
+
+interface TrainOptions extends FolderOptions, AgentOptions, Partial<UploadOptions> {
+  hours?: number;
+  budget?: number;
+  tries?: number;
+}
+
+async function resultOf({ api }: Connection, runId: string) {
+  const result = (await api.runs.jobs({ runId })).find(
+    ({ role, status }) => role === "result" && status === "succeeded",
+  );
+  if (!result) throw new InputError(`Run ${runId} has not chosen its model yet.`);
+  return api.jobs.get({ jobId: result.jobId });
+}
+
+export async function train(file: string, options: TrainOptions): Promise<void> {
+  const upload = uploadOf(file, { ...options, name: options.name ?? "unnamed" });
+  // The same file with the same settings is the same task, so the command can be run again.
+  const stem =
+    parse(file)
+      .name.toLowerCase()
+      .replace(/[^a-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "")
+      .slice(0, 40) || "task";
+  const name = options.name ?? `${stem}-${digestOf(JSON.stringify(upload)).slice(0, 6)}`;
+  const tune = { hours: options.hours, budgetUsd: options.budget };
+  const settings = {
+    mode: "tune",
+    tasks: [name],
+    seed: options.seed,
+    steps: options.tries,
+    agent: agentSettings(options),
+    tune,
+  };
+  const config = parseInput(RunConfig, settings, "train");
+  if (config.steps > 0 && !options.agent) throw new InputError("--tries needs --agent.");
+  // Before the training, not after it.
+  writeFiles(options.out, {});
+  if (!options.force && existsSync(options.out) && readdirSync(options.out).length > 0) {
+    throw new InputError(`${options.out} is not empty. Choose another folder, or add --force to write into it.`);
+  }
+  console.error(dataNotice(config.agent) ?? "Your data stays on this machine.");
+
+  await withApi(["data"], async ({ api }) => {
+    const task = await api.tasks.add({ ...upload, name });
+    for (const warning of task.warnings) console.error(`Warning: ${warning}`);
+    console.error(`Task ${name}: ${task.train} train, ${task.selection} selection and ${task.hidden} hidden items.`);
+    await withApi(TRAINING_SERVICES, async (connection) => {
+      const { runId, status, costUsd } = await follow(connection, (await api.runs.launch({ config })).runId);
+      const run = { runId, status, task: name, costUsd };
+      if (status !== "completed") {
+        process.exitCode ||= 1;
+        return printResult(
+          options,
+          { ...run, pre: null, post: null, out: null },
+          `Run ${runId} is ${status}, with no model yet.`,
+        );
+      }
+      const { jobId, pre, post, preCutOff, postCutOff, majorityBaseline, confusion } = await resultOf(
+        connection,
+        runId,
+      );
+      writeFiles(options.out, (await jobModelFolder(connection.db, jobId)).files, true);
+      const out = resolve(options.out);
+      const lines = [
+        `Hidden score: ${formatEval(pre, preCutOff)} before, ${formatEval(post, postCutOff)} after`,
+        majorityBaseline !== null && `Always giving the commonest label scores ${formatScore(majorityBaseline)}`,
+        `The model is in ${out}, and its README.md shows how to call it. Cost: ${formatCost(costUsd)}`,
+      ];
+      const result = { ...run, jobId, pre, post, preCutOff, postCutOff, majorityBaseline, confusion, out };
+      printResult(options, result, lines.filter(Boolean).join("\n"));
+    });
+  });
+}
+
+export async function download(id: string, options: FolderOptions & { step?: number }): Promise<void> {
+  const { files } = await withApi(["data"], async (connection) => {
+    const { api, db } = connection;
+    if (!(await api.runs.list()).some(({ runId }) => runId === id)) return jobModelFolder(db, id);
+    const { config, lastCheckpoint } = await api.runs.get({ runId: id });
+    if (config.mode === "tune") return jobModelFolder(db, (await resultOf(connection, id)).jobId);
+    return checkpointFolder(db, id, options.step ?? lastCheckpoint ?? 0);
+  });
+  const out = resolve(options.out);
+  const paths = writeFiles(out, files, options.force);
+  printResult(options, { out, files: paths }, `The model is in ${out}, and its README.md shows how to call it.`);
+}

@@ -1,0 +1,84 @@
+/** Follows a run from the terminal. */
+import type { Api } from "@trainwright/api";
+import { formatCost, formatEval, formatScore, formatShare, type JobStepReport } from "@trainwright/core";
+import type { StepSummary } from "@trainwright/db";
+import { INTERRUPTED_EXIT_CODE, type OutputOptions, printResult, table } from "./output.ts";
+import type { Connection } from "./with-api.ts";
+
+type Run = Awaited<ReturnType<Api["runs"]["get"]>>;
+
+const SCORES = ["reward", "validation", "quality", "speed", "post"] as const;
+
+export function jobStepLine({ step, metrics: { reward, loss } }: JobStepReport): string {
+  return `step ${step}  ${reward === null ? `loss ${formatScore(loss, 3)}` : `reward ${formatScore(reward)}`}`;
+}
+
+function stepLine(step: StepSummary, steps: number): string {
+  const scores = SCORES.map((score) => `${score} ${formatScore(step[score])}`);
+  return `step ${String(step.step).padStart(String(steps).length)} of ${steps}  ${scores.join("  ")}  cut off ${formatShare(step.postCutOff)}`;
+}
+
+/** A run in mode tune is a few long jobs, so its progress is theirs. */
+async function tuningLines(api: Api, { runId }: Run): Promise<string[]> {
+  const lines: string[] = [];
+  for (const [index, { jobId, role, ...job }] of (await api.runs.jobs({ runId })).entries()) {
+    const name = { reference: "the reference job", submitted: `the agent's job ${index}`, result: "the best job" }[
+      role
+    ];
+    const score = job.post === null ? job.errors : [`${job.split} score ${formatEval(job.post, job.postCutOff)}`];
+    const steps = job.isFinished ? [] : (await api.jobs.get({ jobId })).steps.map(jobStepLine);
+    lines.push(...[...steps, [job.status, ...score].join(", ")].map((line) => `${name}: ${line}`));
+  }
+  return lines;
+}
+
+/** Shows progress until the run stops. Ctrl-C pauses it. */
+export async function follow({ api, changes }: Connection, runId: string): Promise<Run> {
+  console.error(`Following run ${runId}`);
+  let run = await api.runs.get({ runId });
+  if (!run.baselines) console.error("Measuring the base models' untrained scores, and downloading any that are new…");
+  const shown = new Set<string>();
+  for await (const _ of changes(`run:${runId}`)) {
+    run = await api.runs.get({ runId });
+    const { config, steps } = run;
+    for (const line of config.mode === "tune"
+      ? await tuningLines(api, run)
+      : steps.map((step) => stepLine(step, config.steps))) {
+      if (!shown.has(line)) console.error(line);
+      shown.add(line);
+    }
+    if (run.status !== "running") break;
+  }
+  if (run.status === "running") {
+    // Interrupted. Left running, it would start again beside whatever is launched next.
+    await api.runs.pause({ runId });
+    run = await api.runs.get({ runId });
+    process.exitCode = INTERRUPTED_EXIT_CODE;
+  }
+  if (run.pauseReason) {
+    console.error(`The run paused itself: ${run.pauseReason}`);
+    process.exitCode = 1;
+  }
+  if (run.status === "paused") console.error(`Take it up again with: trainwright resume ${runId}`);
+  return run;
+}
+
+export function printRun(
+  { runId, status, pauseReason, costUsd, steps, heldOut, config }: Run,
+  options: OutputOptions,
+): void {
+  const rows = steps.map((step) => [
+    step.step,
+    step.episodes,
+    ...SCORES.map((score) => formatScore(step[score])),
+    formatShare(step.postCutOff),
+  ]);
+  const probes = heldOut.map(({ checkpoint, reward }) => `${formatScore(reward)} at step ${checkpoint}`);
+  const lines = [
+    rows.length > 0 && table(["step", "episodes", ...SCORES, "cut off"], rows),
+    probes.length > 0 && `Held-out reward (${config.heldOutFamilies.join(", ")}): ${probes.join(", ")}`,
+    `Run ${runId} is ${status}. Cost: ${formatCost(costUsd)}`,
+    config.mode === "tune" && status === "completed" && `Get its model with: trainwright download ${runId} --out DIR`,
+  ];
+  printResult(options, { runId, status, pauseReason, costUsd, steps, heldOut }, lines.filter(Boolean).join("\n"));
+}

@@ -1,0 +1,18 @@
+import { availableParallelism } from "node:os";
+import type { Env } from "../env.ts";
+import { nvidiaGpus } from "../install/python.ts";
+
+/** Each node holds its own copy of PyTorch, about 400 MB. */
+const MAX_DEFAULT_CPU_NODES = 8;
+
+/** The device of each node: one for each GPU, or else for each core. A runtime refuses one that does not work. */
+export async function nodeDevices(env: Env): Promise<string[]> {
+  const gpus = Math.min(
+    (await nvidiaGpus()).length,
+    env.CUDA_VISIBLE_DEVICES?.split(",").length ?? Number.POSITIVE_INFINITY,
+  );
+  const kind = env.TRAINWRIGHT_DEVICE ?? (gpus > 0 ? "cuda" : "cpu");
+  const cpuNodes = Math.min(availableParallelism(), MAX_DEFAULT_CPU_NODES);
+  const count = kind === "cpu" ? (env.TRAINWRIGHT_NODES ?? cpuNodes) : Math.min(env.TRAINWRIGHT_NODES ?? gpus, gpus);
+  return Array.from({ length: Math.max(1, count) }, (_, index) => (kind === "cuda" ? `cuda:${index}` : kind));
+}
