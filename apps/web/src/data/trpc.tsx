@@ -17,6 +17,11 @@ export type Run = Outputs["runs"]["get"];
 export type Group = Outputs["runs"]["openGroups"][number];
 export type Episode = Outputs["episodes"]["get"];
 export type Job = Outputs["jobs"]["get"];
+export type RunJob = Outputs["runs"]["jobs"][number];
+export type TaskSummary = Outputs["tasks"]["list"][number];
+export type TaskDetail = Outputs["tasks"]["get"];
+export type TaskPreview = Outputs["tasks"]["preview"];
+export type Board = Outputs["leaderboards"][number];
 
 function retry(failures: number, error: Error): boolean {
   const isRefusal = isTRPCClientError<AppRouter>(error) && (error.data?.httpStatus ?? 500) < 500;

@@ -24,3 +24,7 @@ export function Button({ variant, ...props }: Styled & ComponentProps<"button">)
 export function ButtonLink({ variant, ...props }: Styled & ComponentProps<typeof Link>) {
   return <Link {...props} className={buttonClass(variant)} />;
 }
+
+export function DownloadLink({ variant, ...props }: Styled & ComponentProps<"a">) {
+  return <a download {...props} className={buttonClass(variant)} />;
+}

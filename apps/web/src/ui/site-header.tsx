@@ -1,9 +1,16 @@
 "use client";
 import { Monitor, Moon, Sun } from "lucide-react";
 import Link from "next/link";
+import { usePathname } from "next/navigation";
 import { useTheme } from "next-themes";
 import { ToggleGroup } from "radix-ui";
 import { useEffect, useState } from "react";
+
+const SECTIONS = [
+  { href: "/", label: "Runs" },
+  { href: "/tasks", label: "Tasks" },
+  { href: "/leaderboard", label: "Leaderboard" },
+];
 
 const THEMES = [
   { value: "light", label: "Light theme", Icon: Sun },
@@ -14,13 +21,33 @@ const THEMES = [
 export function SiteHeader() {
   return (
     <header className="border-b bg-surface">
-      <div className="mx-auto flex h-12 max-w-7xl items-center gap-5 px-4 sm:px-6">
+      <div className="mx-auto flex h-12 max-w-7xl items-center gap-3 px-4 sm:gap-6 sm:px-6">
         <Link href="/" className="font-semibold text-base tracking-tight">
           Trainwright
         </Link>
+        <Sections />
         <ThemeSwitch />
       </div>
     </header>
+  );
+}
+
+function Sections() {
+  const path = usePathname();
+  const current = SECTIONS.findLast(({ href }) => path.startsWith(href));
+  return (
+    <nav aria-label="Main" className="flex gap-3 sm:gap-5">
+      {SECTIONS.map((section) => (
+        <Link
+          key={section.href}
+          href={section.href}
+          aria-current={section === current ? "page" : undefined}
+          className="text-muted hover:text-ink aria-[current]:font-medium aria-[current]:text-ink"
+        >
+          {section.label}
+        </Link>
+      ))}
+    </nav>
   );
 }
 

@@ -4,8 +4,10 @@ import { CartesianGrid, Line, LineChart, Tooltip, XAxis, YAxis } from "recharts"
 export interface Series<Point> {
   name: string;
   /** A colour of the theme. */
-  color: "accent" | "validation" | "quality" | "speed";
+  color: "accent" | "muted" | "validation" | "quality" | "speed";
   value(point: Point): number | null;
+  /** Measured only now and then, so a dashed line joins its points across the gaps. */
+  isSparse?: boolean;
 }
 
 interface StepChartProps<Point> {
@@ -63,13 +65,15 @@ export function StepChart<Point extends { step: number }>(props: StepChartProps<
         labelFormatter={(step) => `Step ${step}`}
         formatter={(value) => formatScore(Number(value), 3)}
       />
-      {series.map(({ name, color, value }) => (
+      {series.map(({ name, color, value, isSparse }) => (
         <Line
           key={name}
           name={name}
           dataKey={value}
           stroke={cssColor(color)}
           strokeWidth={2}
+          connectNulls={isSparse}
+          strokeDasharray={isSparse ? "4 4" : undefined}
           dot={points.length <= MAX_DOTS && { r: 2.5, fill: cssColor(color), strokeWidth: 0 }}
           isAnimationActive={false}
         />

@@ -1,5 +1,6 @@
 import {
   type AssistantEvent,
+  type AssistantMessage,
   ENDINGS,
   type EpisodeEvent,
   type FunctionCall,
@@ -11,11 +12,13 @@ import { z } from "zod";
 import { Badge } from "~/ui/badge.tsx";
 import { Code, Prose } from "~/ui/text.tsx";
 
-export function Transcript({ events }: { events: EpisodeEvent[] }) {
+export function Transcript({ events, draft }: { events: EpisodeEvent[]; draft: AssistantMessage | null }) {
+  // In the place that its event will take, so that a fold opened while it streams stays open.
+  const shown: EpisodeEvent[] = draft ? [...events, { kind: "assistant", message: draft, cutOff: false }] : events;
   return (
     <ol className="flex flex-col gap-3">
-      {[...events.entries()].map(([seq, event]) => (
-        <li key={seq} className="grid gap-x-3 sm:grid-cols-[4.5rem_minmax(0,1fr)]">
+      {[...shown.entries()].map(([seq, event]) => (
+        <li key={seq} aria-busy={seq === events.length} className="grid gap-x-3 sm:grid-cols-[4.5rem_minmax(0,1fr)]">
           <EventView event={event} />
         </li>
       ))}
@@ -76,7 +79,9 @@ function AgentTurn({ event: { message, cutOff } }: { event: AssistantEvent }) {
       {message.tool_calls?.map((call) => (
         <Call key={call.id} call={call.function} />
       ))}
-      {!message.content && !message.tool_calls && <p className="text-muted">An empty turn.</p>}
+      {!message.content && !message.tool_calls && !message.reasoning_content && (
+        <p className="text-muted">An empty turn.</p>
+      )}
       {cutOff && <p className="text-warn">Cut off at the token limit.</p>}
     </Entry>
   );

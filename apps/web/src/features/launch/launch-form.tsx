@@ -1,30 +1,40 @@
 import { useMutation } from "@tanstack/react-query";
-import { configWarnings, type RunConfig } from "@trainwright/core";
+import { configWarnings, dataNotice, type RunConfig, type RunConfigInput } from "@trainwright/core";
+import clsx from "clsx";
 import { useRouter } from "next/navigation";
 import { type FormEvent, useState } from "react";
 import { useTRPC } from "~/data/trpc.tsx";
 import { Button } from "~/ui/button.tsx";
 import { Card } from "~/ui/card.tsx";
+import { Field } from "~/ui/field.tsx";
 import { Notice } from "~/ui/notice.tsx";
-import { SettingField } from "./setting-field.tsx";
-import { applyEdits, type Edits, sections, textOf } from "./settings.ts";
+import { applyEdits, type Edits } from "./edits.ts";
+import type { Sections } from "./settings.ts";
 
 interface LaunchFormProps {
-  base: RunConfig;
-  taskNames: string[];
+  /** What is not here, and is not edited, follows the preset and the kind of agent. */
+  start: RunConfigInput;
+  sections: Sections;
+  action: string;
   from?: { runId: string; step: number };
 }
 
-export function LaunchForm({ base, taskNames, from }: LaunchFormProps) {
+function sizeOf({ mode, steps, groupsPerStep, groupSize }: RunConfig): string {
+  if (mode !== "tune") return `${(steps * groupsPerStep * groupSize).toLocaleString("en")} episodes`;
+  return steps === 0
+    ? "The reference job alone. Your data stays on this machine."
+    : `The reference job, then up to ${steps} tries`;
+}
+
+export function LaunchForm({ start, sections, action, from }: LaunchFormProps) {
   const router = useRouter();
   const [edits, setEdits] = useState<Edits>({});
   const launch = useMutation(
     useTRPC().runs.launch.mutationOptions({ onSuccess: ({ runId }) => router.push(`/runs/${runId}`) }),
   );
-  const groups = sections(taskNames);
-  const settings = Object.values(groups).flat();
-  const { config, errorAt } = applyEdits(base, settings, edits);
-  const wrong = settings.filter(({ path }) => errorAt(path)).map(({ label }) => label);
+  const { config, shown, textOf, errorAt, problems } = applyEdits(start, sections, edits);
+  const isTuning = start.mode === "tune";
+  const notice = config && config.tasks.length > 0 && config.steps > 0 && dataNotice(config.agent);
 
   function submit(event: FormEvent): void {
     event.preventDefault();
@@ -33,14 +43,14 @@ export function LaunchForm({ base, taskNames, from }: LaunchFormProps) {
 
   return (
     <form onSubmit={submit} className="flex flex-col gap-4">
-      {Object.entries(groups).map(([title, ofGroup]) => (
+      {shown.map(([title, settings]) => (
         <Card key={title} title={title}>
-          <div className="grid gap-4 sm:grid-cols-3">
-            {ofGroup.map((setting) => (
-              <SettingField
+          <div className={clsx("grid gap-4", isTuning ? "sm:grid-cols-2" : "sm:grid-cols-3")}>
+            {settings.map((setting) => (
+              <Field
                 key={setting.path}
-                setting={setting}
-                text={edits[setting.path] ?? textOf(base, setting.path)}
+                field={setting}
+                text={textOf(setting)}
                 error={errorAt(setting.path)}
                 onChange={(text) => setEdits({ ...edits, [setting.path]: text })}
               />
@@ -48,8 +58,8 @@ export function LaunchForm({ base, taskNames, from }: LaunchFormProps) {
           </div>
         </Card>
       ))}
-      <div className="sticky bottom-0 flex flex-col gap-2 border-t bg-page py-3">
-        {(config ? configWarnings(config) : []).map((warning) => (
+      <div className={clsx("flex flex-col gap-2", !isTuning && "sticky bottom-0 border-t bg-page py-3")}>
+        {[notice || [], config ? configWarnings(config) : []].flat().map((warning) => (
           <Notice key={warning} tone="warn">
             {warning}
           </Notice>
@@ -57,12 +67,10 @@ export function LaunchForm({ base, taskNames, from }: LaunchFormProps) {
         {launch.error && <Notice tone="bad">{launch.error.message}</Notice>}
         <div className="flex items-center gap-3">
           <Button type="submit" variant="primary" disabled={!config || launch.isPending || launch.isSuccess}>
-            Launch run
+            {action}
           </Button>
           <span className={config ? "text-muted" : "text-bad"}>
-            {config
-              ? `${(config.steps * config.groupsPerStep * config.groupSize).toLocaleString("en")} episodes`
-              : `Fix first: ${wrong.join(", ")}`}
+            {config ? sizeOf(config) : `Fix first: ${problems.join(", ")}`}
           </span>
         </div>
       </div>

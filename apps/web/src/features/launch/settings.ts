@@ -1,44 +1,136 @@
-/** The form's fields, and the way between their text and a run's config. Validation is the schema's alone. */
-import { AGENT_TOOLS, POLICY_LOSSES, RunConfig } from "@trainwright/core";
+/** The fields of the launch forms. */
+import { AGENT_TOOLS, apiAgentOf, POLICY_LOSSES, PRESETS, type RunConfig, TASK_SIZES } from "@trainwright/core";
+import type { TaskSummary } from "~/data/trpc.tsx";
+import type { FieldSpec } from "~/ui/field.tsx";
 
-export interface Setting {
+export interface Setting extends FieldSpec {
   /** Its place in the config, as in TOML. */
   path: string;
-  label: string;
-  hint: string;
-  kind: "number" | "text" | "list" | "long" | "one" | "many";
-  options?: readonly string[];
+  /** Empty text leaves it out. */
+  isOptional?: boolean;
+  when?(config: RunConfig): boolean;
 }
+export type Sections = Record<string, Setting[]>;
 
 const number = (path: string, label: string, hint: string): Setting => ({ path, label, hint, kind: "number" });
+const only = (when: Setting["when"], ...settings: Setting[]) => settings.map((setting) => ({ ...setting, when }));
+const trains = ({ mode }: RunConfig) => mode === "train";
+const usesApi = ({ agent }: RunConfig) => apiAgentOf(agent.model) !== null;
 
-export function sections(taskNames: readonly string[]): Record<string, Setting[]> {
+const BASE_MODELS: Setting = {
+  path: "baseModels",
+  label: "Base models",
+  hint: "Optional: replaces the task's own.",
+  kind: "list",
+};
+const API_SETTINGS = only(
+  usesApi,
+  {
+    path: "agent.baseUrl",
+    label: "Endpoint",
+    hint: "Optional. Keys come from the environment.",
+    kind: "text",
+    isOptional: true,
+  },
+  {
+    ...number("agent.inputPriceUsdPerMillion", "Input price", "USD per million tokens. Empty is unknown."),
+    isOptional: true,
+  },
+  {
+    ...number("agent.outputPriceUsdPerMillion", "Output price", "USD per million tokens. Empty is unknown."),
+    isOptional: true,
+  },
+);
+
+export const TUNE_SECTIONS: Sections = {
+  "Train a model for this task": [
+    {
+      path: "agent.model",
+      label: "Agent",
+      hint: "Optional: openai:MODEL or anthropic:MODEL tries to beat the reference job.",
+      kind: "text",
+      isOptional: true,
+    },
+    BASE_MODELS,
+    ...only(
+      ({ steps }) => steps > 0,
+      number("steps", "Tries", "The most jobs that the agent may write."),
+      number("tune.hours", "Hours", "For the agent, after the reference job."),
+    ),
+    ...API_SETTINGS,
+    ...only(usesApi, {
+      ...number("tune.budgetUsd", "Budget", "Optional, in USD. It needs both prices."),
+      isOptional: true,
+    }),
+  ],
+};
+
+export function runSections(tasks: readonly TaskSummary[], isFork: boolean): Sections {
+  const families = [...new Set(tasks.filter(({ train }) => train === 0).map(({ family }) => family))];
   return {
     Run: [
-      { path: "name", label: "Name", hint: "Optional.", kind: "text" },
-      number("steps", "Steps", "Updates of the agent."),
-      number("seed", "Seed", "Seeds the agent's sampling and its jobs."),
+      ...only(() => !isFork, {
+        path: "preset",
+        label: "Preset",
+        hint: "nano is tiny and free. local uses real models.",
+        kind: "one",
+        options: PRESETS,
+      }),
       {
-        path: "tasks",
-        label: "Tasks",
-        hint: "With none ticked, the run trains on all.",
-        kind: "many",
-        options: taskNames,
+        path: "mode",
+        label: "Mode",
+        hint: "evaluate only scores the agent.",
+        kind: "one",
+        options: ["train", "evaluate"],
       },
+      { path: "name", label: "Name", hint: "Optional.", kind: "text", isOptional: true },
+      number("steps", "Steps", "Batches of groups."),
+      number("seed", "Seed", "Seeds the agent's sampling and its jobs."),
+    ],
+    Tasks: [
+      { path: "families", label: "Families", hint: "They take turns, a group each.", kind: "many", options: families },
+      ...only(trains, {
+        path: "heldOutFamilies",
+        label: "Held out",
+        hint: "Probed, and never trained on.",
+        kind: "many",
+        options: families,
+      }),
+      { path: "taskSize", label: "Task size", hint: "full is for real base models.", kind: "one", options: TASK_SIZES },
+      { path: "tasks", label: "Only these tasks", hint: "Optional: names, in place of the families.", kind: "list" },
+      BASE_MODELS,
+      ...only(trains, number("heldOutEvery", "Probe every", "Steps between held-out probes.")),
     ],
     "Outer loop": [
       number("groupsPerStep", "Groups per step", "Each group is one task."),
       number("groupSize", "Group size", "Episodes that are compared with each other."),
-      number("maxStepsOffPolicy", "Steps off-policy", "How stale a group may be. 0 is synchronous."),
-      number("learningRate", "Learning rate", "0 makes a control run."),
-      { path: "loss", label: "Loss", hint: "ppo clips the ratio at 1 ± 0.2.", kind: "one", options: POLICY_LOSSES },
+      ...only(
+        trains,
+        number("maxStepsOffPolicy", "Steps off-policy", "How stale a group may be. 0 is synchronous."),
+        number("learningRate", "Learning rate", "0 makes a control run."),
+        { path: "loss", label: "Loss", hint: "ppo clips the ratio at 1 ± 0.2.", kind: "one", options: POLICY_LOSSES },
+      ),
     ],
     Agent: [
-      { path: "agent.model", label: "Model", hint: "nano-agent, or a Hugging Face id.", kind: "text" },
+      {
+        path: "agent.model",
+        label: "Model",
+        hint: "nano-agent, a Hugging Face id, openai:MODEL or anthropic:MODEL.",
+        kind: "text",
+      },
       number("agent.temperature", "Temperature", "For sampling and for training."),
-      { path: "agent.targetModules", label: "LoRA modules", hint: "Separated by commas.", kind: "list" },
-      number("agent.loraRank", "LoRA rank", "The size of the adapter."),
-      number("agent.loraAlpha", "LoRA alpha", "The adapter is scaled by alpha over rank."),
+      ...API_SETTINGS,
+      ...only(
+        trains,
+        {
+          path: "agent.targetModules",
+          label: "LoRA modules",
+          hint: "Separated by commas, or all-linear.",
+          kind: "list",
+        },
+        number("agent.loraRank", "LoRA rank", "The size of the adapter."),
+        number("agent.loraAlpha", "LoRA alpha", "The adapter is scaled by alpha over rank."),
+      ),
     ],
     Episode: [
       { path: "episode.instructions", label: "Instructions", hint: "The agent's system prompt.", kind: "long" },
@@ -58,41 +150,4 @@ export function sections(taskNames: readonly string[]): Record<string, Setting[]
       number("reward.noAttemptPenalty", "No-attempt penalty", "For never submitting."),
     ],
   };
-}
-
-type Tree = Record<string, unknown>;
-
-/** Each edited field's text, by path. A list is its items, joined by commas. */
-export type Edits = Record<string, string>;
-
-export function textOf(config: RunConfig, path: string): string {
-  return String(path.split(".").reduce<unknown>((tree, key) => (tree as Tree)[key], config) ?? "");
-}
-
-export const splitList = (text: string): string[] =>
-  text
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean);
-
-function valueOfText({ kind, path }: Setting, text: string): unknown {
-  if (kind === "list" || kind === "many") return splitList(text);
-  // Anything that is no number stays text, for the schema to refuse. Number("") would be 0.
-  if (kind === "number") return text.trim() && Number.isFinite(Number(text)) ? Number(text) : text;
-  return path === "name" && !text.trim() ? undefined : text;
-}
-
-export function applyEdits(base: RunConfig, settings: Setting[], edits: Edits) {
-  const draft: Tree = structuredClone(base);
-  for (const setting of settings) {
-    const text = edits[setting.path];
-    if (text === undefined) continue;
-    const [first = "", second] = setting.path.split(".");
-    const tree = second ? (draft[first] as Tree) : draft;
-    tree[second ?? first] = valueOfText(setting, text);
-  }
-  const { data, error } = RunConfig.safeParse(draft);
-  const errorAt = (path: string) =>
-    error?.issues.find((issue) => `${issue.path.join(".")}.`.startsWith(`${path}.`))?.message;
-  return { config: data, errorAt };
 }

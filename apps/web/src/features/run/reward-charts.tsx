@@ -7,12 +7,19 @@ type Step = Run["steps"][number];
 
 const HEIGHT = 240;
 const REWARD: Series<Step>[] = [{ name: "reward", color: "accent", value: (step) => step.reward }];
+const HELD_OUT: Series<Step> = {
+  name: "held out",
+  color: "muted",
+  value: (step) => step.heldOutReward,
+  isSparse: true,
+};
 const COMPONENTS = (["validation", "quality", "speed"] as const).map(
   (name): Series<Step> => ({ name, color: name, value: (step) => step[name] }),
 );
 
 export function RewardCharts({ run }: { run: Run }) {
   const router = useRouter();
+  const rewards = run.heldOut.length > 0 ? [...REWARD, HELD_OUT] : REWARD;
   const chart = (label: string, series: Series<Step>[]) =>
     run.steps.length === 0 ? (
       <p className="grid place-items-center text-muted" style={{ height: HEIGHT }}>
@@ -30,8 +37,15 @@ export function RewardCharts({ run }: { run: Run }) {
     );
   return (
     <div className="grid gap-5 lg:grid-cols-2">
-      <Card title="Reward" aside="Mean of each step's episodes. Click to open a step.">
-        {chart("Reward by step", REWARD)}
+      <Card
+        title="Reward"
+        aside={
+          <>
+            Click to open a step. <Legend series={rewards} />
+          </>
+        }
+      >
+        {chart("Reward by step", rewards)}
       </Card>
       <Card title="Components" aside={<Legend series={COMPONENTS} />}>
         {chart("Validation, quality and speed by step", COMPONENTS)}

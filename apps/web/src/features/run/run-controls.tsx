@@ -1,11 +1,12 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { GitFork, Pause, Play, X } from "lucide-react";
+import { Pause, Play, X } from "lucide-react";
 import { type Run, useTRPCClient } from "~/data/trpc.tsx";
-import { Button, ButtonLink } from "~/ui/button.tsx";
+import { Button } from "~/ui/button.tsx";
 import { Confirm } from "~/ui/confirm.tsx";
 import { Notice } from "~/ui/notice.tsx";
+import { CheckpointActions } from "./checkpoint-actions.tsx";
 
-export function RunControls({ run: { runId, status, baselines } }: { run: Run }) {
+export function RunControls({ run: { runId, status, lastCheckpoint, config } }: { run: Run }) {
   const [client, queries] = [useTRPCClient(), useQueryClient()];
   const { mutate, isPending, error } = useMutation({
     mutationFn: (action: "pause" | "resume" | "cancel") => client.runs[action].mutate({ runId }),
@@ -24,11 +25,7 @@ export function RunControls({ run: { runId, status, baselines } }: { run: Run })
           <Play /> Resume
         </Button>
       )}
-      {baselines && (
-        <ButtonLink href={`/runs/new?from=${runId}`}>
-          <GitFork /> Fork
-        </ButtonLink>
-      )}
+      {lastCheckpoint !== null && config.mode === "train" && <CheckpointActions runId={runId} step={lastCheckpoint} />}
       {(status === "running" || status === "paused") && (
         <Confirm
           title="Cancel this run?"

@@ -8,12 +8,14 @@ import { StatusBadge } from "~/ui/badge.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { Notice } from "~/ui/notice.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
+import { EvalScore } from "~/ui/score.tsx";
 import { Stats } from "~/ui/stats.tsx";
 import { OpenGroups } from "./open-groups.tsx";
 import { RewardCharts } from "./reward-charts.tsx";
 import { RunControls } from "./run-controls.tsx";
 import { RunSetup } from "./run-setup.tsx";
 import { StepTable } from "./step-table.tsx";
+import { TuneView } from "./tune-view.tsx";
 
 export function RunPage({ runId }: { runId: string }) {
   const run = useQuery(useTRPC().runs.get.queryOptions({ runId }));
@@ -26,21 +28,6 @@ export function RunPage({ runId }: { runId: string }) {
 }
 
 function RunView({ run }: { run: Run }) {
-  const { forkedFrom, steps } = run;
-  const stats = {
-    Steps: `${run.stepsDone} of ${run.config.steps}`,
-    "First reward": formatScore(steps[0]?.reward),
-    "Latest reward": formatScore(steps.at(-1)?.reward),
-    "Latest hidden score": formatScore(steps.at(-1)?.post),
-    Cost: formatCost(run.costUsd),
-    ...(forkedFrom && {
-      "Forked from": (
-        <Link href={`/runs/${forkedFrom.runId}`} className="link">
-          checkpoint {forkedFrom.step}
-        </Link>
-      ),
-    }),
-  };
   return (
     <>
       <PageHeader title={run.name} trail={[{ label: "Runs", href: "/" }]} badge={<StatusBadge status={run.status} />}>
@@ -52,6 +39,36 @@ function RunView({ run }: { run: Run }) {
           {warning}
         </Notice>
       ))}
+      {run.config.mode === "tune" ? <TuneView run={run} /> : <AgentView run={run} />}
+    </>
+  );
+}
+
+function AgentView({ run }: { run: Run }) {
+  const { forkedFrom, steps, heldOut } = run;
+  const stats = {
+    Steps: `${run.stepsDone} of ${run.config.steps}`,
+    "First reward": formatScore(steps[0]?.reward),
+    "Latest reward": formatScore(steps.at(-1)?.reward),
+    "Latest hidden score": <EvalScore score={steps.at(-1)?.post} cutOff={steps.at(-1)?.postCutOff} />,
+    ...(heldOut.length > 0 && {
+      "Held-out reward": (
+        <Link href={`/runs/${run.runId}/held-out`} className="link">
+          {[...new Set([heldOut[0], heldOut.at(-1)])].map((probe) => formatScore(probe?.reward)).join(" → ")}
+        </Link>
+      ),
+    }),
+    Cost: formatCost(run.costUsd),
+    ...(forkedFrom && {
+      "Forked from": (
+        <Link href={`/runs/${forkedFrom.runId}`} className="link">
+          checkpoint {forkedFrom.step}
+        </Link>
+      ),
+    }),
+  };
+  return (
+    <>
       <Stats items={stats} />
       <RewardCharts run={run} />
       {run.status !== "completed" && <OpenGroups run={run} />}

@@ -1,23 +1,32 @@
+import type { Score } from "@trainwright/core";
 import type { Run } from "~/data/trpc.tsx";
 import { Card } from "~/ui/card.tsx";
-import { scoreColumn } from "~/ui/score-column.ts";
+import { EvalScore } from "~/ui/score.tsx";
 import { type Column, Table } from "~/ui/table.tsx";
 
-type TaskScores = [task: string, scores: Record<string, number>];
+type TaskScores = [task: string, scores: Record<string, Score>];
 
 export function RunSetup({ run: { runId, config, baselines } }: { run: Run }) {
   const tasks = Object.entries(baselines ?? {});
   const models = [...new Set(tasks.flatMap(([, scores]) => Object.keys(scores)))];
   const columns: Column<TaskScores>[] = [
     { header: "Task", cell: ([task]) => task },
-    ...models.map((model) => scoreColumn<TaskScores>(model, ([, scores]) => scores[model])),
+    ...models.map((model) => ({
+      header: model,
+      isNumeric: true,
+      cell: ([, scores]: TaskScores) => <EvalScore score={scores[model]?.score} cutOff={scores[model]?.cutOffShare} />,
+    })),
   ];
   const settings = {
-    Agent: `${config.agent.model}, LoRA rank ${config.agent.loraRank} on ${config.agent.targetModules.join(", ")}`,
+    Mode: config.mode,
+    Agent: config.agent.model,
     Batch: `${config.groupsPerStep} × ${config.groupSize} episodes`,
-    "Steps off-policy": config.maxStepsOffPolicy,
-    Loss: config.loss,
-    "Learning rate": config.learningRate,
+    ...(config.mode === "train" && {
+      Adapter: `LoRA rank ${config.agent.loraRank} on ${config.agent.targetModules.join(", ")}`,
+      "Steps off-policy": config.maxStepsOffPolicy,
+      Loss: config.loss,
+      "Learning rate": config.learningRate,
+    }),
     Seed: config.seed,
     Id: runId,
   };

@@ -1,6 +1,7 @@
 import Link from "next/link";
 import type { Run } from "~/data/trpc.tsx";
 import { Card } from "~/ui/card.tsx";
+import { EvalScore } from "~/ui/score.tsx";
 import { scoreColumn } from "~/ui/score-column.ts";
 import { type Column, Table } from "~/ui/table.tsx";
 
@@ -19,7 +20,11 @@ export function StepTable({ run }: { run: Run }) {
     scoreColumn("Validation", (step) => step.validation),
     scoreColumn("Quality", (step) => step.quality),
     scoreColumn("Speed", (step) => step.speed),
-    scoreColumn("Hidden score", (step) => step.post),
+    {
+      header: "Models' score",
+      isNumeric: true,
+      cell: ({ post, postCutOff }) => <EvalScore score={post} cutOff={postCutOff} />,
+    },
   ];
   return (
     <Card title="Steps">

@@ -23,6 +23,7 @@ const COLUMNS: Column<RunSummary>[] = [
       </Link>
     ),
   },
+  { header: "Mode", cell: ({ mode }) => mode },
   { header: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
   { header: "Steps", isNumeric: true, cell: (run) => `${run.stepsDone} of ${run.stepsPlanned}` },
   scoreColumn("Latest reward", (run) => run.lastReward),
@@ -35,6 +36,7 @@ export function RunListPage() {
   return (
     <>
       <PageHeader title="Runs">
+        <ButtonLink href="/tasks/new">Train a model for my task</ButtonLink>
         <ButtonLink href="/runs/new" variant="primary">
           <Plus /> New run
         </ButtonLink>

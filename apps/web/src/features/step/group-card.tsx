@@ -1,20 +1,22 @@
 import { formatScore } from "@trainwright/core";
 import clsx from "clsx";
 import Link from "next/link";
-import type { Group } from "~/data/trpc.tsx";
+import type { Group, Run } from "~/data/trpc.tsx";
 import { Badge } from "~/ui/badge.tsx";
 import { Card } from "~/ui/card.tsx";
+import { EvalScore } from "~/ui/score.tsx";
 import { scoreColumn } from "~/ui/score-column.ts";
 import { type Column, Table } from "~/ui/table.tsx";
 import { outcomeOf } from "../episode/outcome.ts";
+import { groupName, originOf } from "./group-names.ts";
 
-export function GroupCard({ group }: { group: Group }) {
+export function GroupCard({ group, run }: { group: Group; run: Run | undefined }) {
   const columns: Column<Group["episodes"][number]>[] = [
     {
       header: "Episode",
       cell: ({ id, number }) => (
         <Link href={`/episodes/${id}`} prefetch={false} className="link whitespace-nowrap">
-          Episode {group.number}.{number}
+          Episode {groupName(group)}.{number}
         </Link>
       ),
     },
@@ -32,7 +34,11 @@ export function GroupCard({ group }: { group: Group }) {
     },
     { header: "Base model", cell: ({ job }) => job?.baseModel ?? "–" },
     { header: "Attempts", isNumeric: true, cell: ({ attempts }) => attempts },
-    scoreColumn("Hidden score", (episode) => episode.post),
+    {
+      header: "Model's score",
+      isNumeric: true,
+      cell: ({ post, postCutOff }) => <EvalScore score={post} cutOff={postCutOff} />,
+    },
     scoreColumn("Validation", (episode) => episode.validation),
     scoreColumn("Quality", (episode) => episode.quality),
     scoreColumn("Speed", (episode) => episode.speed),
@@ -42,11 +48,11 @@ export function GroupCard({ group }: { group: Group }) {
   const aside = (
     <>
       {group.hasSignal === false && <Badge tone="warn">no signal</Badge>}
-      {group.task} · from checkpoint {group.checkpoint} · mean reward {formatScore(group.meanReward)}
+      {originOf(group, run)} · mean reward {formatScore(group.meanReward)}
     </>
   );
   return (
-    <Card title={`Group ${group.number}`} aside={aside}>
+    <Card title={`Group ${groupName(group)}`} aside={aside}>
       <Table columns={columns} rows={group.episodes} keyOf={({ id }) => id} />
     </Card>
   );

@@ -3,10 +3,10 @@ import { Tabs } from "radix-ui";
 import { Card } from "~/ui/card.tsx";
 import { Code } from "~/ui/text.tsx";
 
-export function FilesCard({ files }: { files: Files }) {
+export function FilesCard({ files, title = "Files" }: { files: Files; title?: string }) {
   const paths = Object.keys(files);
   return (
-    <Card title="Files">
+    <Card title={title}>
       <Tabs.Root defaultValue={paths.includes(JOB_FILE) ? JOB_FILE : paths[0]}>
         <Tabs.List aria-label="Files" className="mb-2 flex flex-wrap gap-1">
           {paths.map((path) => (

@@ -2,18 +2,32 @@ import clsx from "clsx";
 import { Check } from "lucide-react";
 import { Checkbox, Label } from "radix-ui";
 import { useId } from "react";
-import { type Setting, splitList } from "./settings.ts";
+
+export interface FieldSpec {
+  label: string;
+  hint: string;
+  kind: "number" | "text" | "list" | "long" | "one" | "many";
+  options?: readonly string[];
+  rows?: number;
+}
 
 interface FieldProps {
-  setting: Setting;
+  field: FieldSpec;
+  /** For several choices, those joined by commas. */
   text: string;
-  error: string | undefined;
+  error?: string;
   onChange(text: string): void;
 }
 
-export function SettingField({ setting, text, error, onChange }: FieldProps) {
+export const splitList = (text: string): string[] =>
+  text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+
+export function Field({ field, text, error, onChange }: FieldProps) {
   const id = useId();
-  const { kind, label, hint, options = [] } = setting;
+  const { kind, label, hint, options = [], rows = 8 } = field;
   const note = (
     <p id={`${id}-note`} className={clsx("mt-1 text-xs", error ? "text-bad" : "text-muted")}>
       {error ?? hint}
@@ -42,7 +56,7 @@ export function SettingField({ setting, text, error, onChange }: FieldProps) {
       <Label.Root htmlFor={id} className="mb-1 block font-medium">
         {label}
       </Label.Root>
-      {kind === "long" && <textarea {...control} rows={8} />}
+      {kind === "long" && <textarea {...control} rows={rows} />}
       {kind === "one" && (
         <select {...control}>
           {options.map((option) => (

@@ -1,0 +1,7 @@
+import { jobModelFolder } from "@trainwright/api";
+import { downloadFolder } from "~/server/download.ts";
+
+export async function GET(_: Request, { params }: { params: Promise<{ jobId: string }> }): Promise<Response> {
+  const { jobId } = await params;
+  return downloadFolder((db) => jobModelFolder(db, jobId));
+}

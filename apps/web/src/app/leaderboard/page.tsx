@@ -1,0 +1,3 @@
+export { LeaderboardPage as default } from "~/features/leaderboard/leaderboard-page.tsx";
+
+export const metadata = { title: "Leaderboard" };

@@ -1,0 +1,3 @@
+export { TaskListPage as default } from "~/features/tasks/task-list-page.tsx";
+
+export const metadata = { title: "Tasks" };

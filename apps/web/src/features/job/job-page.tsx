@@ -1,0 +1,41 @@
+"use client";
+import { useQuery } from "@tanstack/react-query";
+import { Live } from "~/data/live.tsx";
+import { type Job, useTRPC } from "~/data/trpc.tsx";
+import { Loaded } from "~/ui/loaded.tsx";
+import { PageHeader } from "~/ui/page-header.tsx";
+import { ConfusionCard } from "./confusion-card.tsx";
+import { FilesCard } from "./files-card.tsx";
+import { DownloadModel, JobCard } from "./job-card.tsx";
+import { TryCard } from "./try-card.tsx";
+
+export function JobPage({ jobId }: { jobId: string }) {
+  const job = useQuery(useTRPC().jobs.get.queryOptions({ jobId }));
+  return (
+    <>
+      <Live topics={[`job:${jobId}`]} />
+      <Loaded query={job}>{(loaded) => <JobView job={loaded} />}</Loaded>
+    </>
+  );
+}
+
+function JobView({ job }: { job: Job }) {
+  const trail = [{ label: "Runs", href: "/" }, ...(job.runId ? [{ label: "Run", href: `/runs/${job.runId}` }] : [])];
+  return (
+    <>
+      <PageHeader title={`A model for ${job.task}`} trail={trail}>
+        <DownloadModel job={job} />
+      </PageHeader>
+      <div className="grid items-start gap-5 lg:grid-cols-2">
+        <div className="flex min-w-0 flex-col gap-5">
+          <JobCard job={job} />
+          {job.confusion && <ConfusionCard confusion={job.confusion} />}
+        </div>
+        <div className="flex min-w-0 flex-col gap-5">
+          {job.weightsDigest && <TryCard job={job} />}
+          <FilesCard files={job.files} />
+        </div>
+      </div>
+    </>
+  );
+}

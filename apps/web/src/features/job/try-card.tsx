@@ -1,0 +1,64 @@
+import { skipToken, useMutation, useQuery } from "@tanstack/react-query";
+import type { Message } from "@trainwright/core";
+import { type FormEvent, useState } from "react";
+import { Live } from "~/data/live.tsx";
+import { type Job, useTRPC } from "~/data/trpc.tsx";
+import { Button } from "~/ui/button.tsx";
+import { Card } from "~/ui/card.tsx";
+import { Field } from "~/ui/field.tsx";
+import { Notice } from "~/ui/notice.tsx";
+import { Prose } from "~/ui/text.tsx";
+
+export function TryCard({ job: { jobId, task: name } }: { job: Job }) {
+  const trpc = useTRPC();
+  const task = useQuery(trpc.tasks.get.queryOptions({ name })).data;
+  const [typed, setTyped] = useState<string>();
+  const input = typed ?? task?.examples[0]?.prompt ?? "";
+  const ask = useMutation(trpc.jobs.try.mutationOptions());
+  const trial = useQuery(trpc.jobs.trial.queryOptions(ask.data ?? skipToken)).data;
+  const isWaiting = ask.isPending || (ask.isSuccess && !trial?.result && !trial?.error);
+  const error = ask.error?.message ?? trial?.error;
+
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    ask.mutate({ jobId, input });
+  }
+
+  const hint = task?.tools.length
+    ? "The tools answer from the world of the task's first example."
+    : "Both models answer greedily.";
+  return (
+    <Card title="Try it">
+      <form onSubmit={submit} className="flex flex-col items-start gap-2 *:first:w-full">
+        <Field field={{ kind: "long", label: "Input", hint, rows: 3 }} text={input} onChange={setTyped} />
+        <Button type="submit" disabled={!input || isWaiting}>
+          {isWaiting ? "Asking…" : "Ask both models"}
+        </Button>
+      </form>
+      {ask.data && isWaiting && <Live topics={[`trial:${ask.data.trialId}`]} />}
+      {error && <Notice tone="bad">{error}</Notice>}
+      {trial?.result && (
+        <div className="grid gap-3 sm:grid-cols-2">
+          <Answer title="Before training" {...trial.result.before} />
+          <Answer title="After training" {...trial.result.after} />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function textOf(message: Message): string {
+  if (message.role !== "assistant") return `→ ${message.content}`;
+  const calls = (message.tool_calls ?? []).map((call) => `${call.function.name} ${call.function.arguments}`);
+  return [message.content, ...calls].filter(Boolean).join("\n");
+}
+
+function Answer({ title, messages, cutOff }: { title: string; messages: Message[]; cutOff: boolean }) {
+  return (
+    <section aria-label={title} className="flex min-w-0 flex-col gap-1 rounded-md bg-sunken px-3 py-2">
+      <h3 className="text-muted text-xs">{title}</h3>
+      <Prose text={messages.map(textOf).join("\n")} />
+      {cutOff && <p className="text-warn text-xs">Cut off at the task's limit.</p>}
+    </section>
+  );
+}

@@ -1,0 +1,9 @@
+import type { Group, Run } from "~/data/trpc.tsx";
+
+/** Held-out groups are numbered apart. */
+export const groupName = ({ isHeldOut, number }: Pick<Group, "isHeldOut" | "number">): string =>
+  `${isHeldOut ? "H" : ""}${number}`;
+
+export function originOf({ task, checkpoint }: Pick<Group, "task" | "checkpoint">, run: Run | undefined): string {
+  return run?.config.mode === "train" ? `${task} · from checkpoint ${checkpoint}` : task;
+}

@@ -1,0 +1,27 @@
+"use client";
+import { useQuery } from "@tanstack/react-query";
+import { Live } from "~/data/live.tsx";
+import { useTRPC } from "~/data/trpc.tsx";
+import { Loaded } from "~/ui/loaded.tsx";
+import { PageHeader } from "~/ui/page-header.tsx";
+import { GroupCard } from "./group-card.tsx";
+
+export function HeldOutPage({ runId }: { runId: string }) {
+  const trpc = useTRPC();
+  const run = useQuery(trpc.runs.get.queryOptions({ runId })).data;
+  const groups = useQuery(trpc.runs.heldOutGroups.queryOptions({ runId }));
+  const trail = [
+    { label: "Runs", href: "/" },
+    { label: run?.name ?? "Run", href: `/runs/${runId}` },
+  ];
+  return (
+    <>
+      <PageHeader title="Held-out groups" trail={trail} />
+      <p className="text-muted">These probe the agent on families that it is never trained on.</p>
+      <Live topics={[`run:${runId}`]} />
+      <Loaded query={groups}>
+        {(all) => all.map((group) => <GroupCard key={group.id} group={group} run={run} />)}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+"use client";
+import { useQuery } from "@tanstack/react-query";
+import { type TaskDetail, useTRPC } from "~/data/trpc.tsx";
+import { Card } from "~/ui/card.tsx";
+import { Loaded } from "~/ui/loaded.tsx";
+import { PageHeader } from "~/ui/page-header.tsx";
+import { Code, Prose } from "~/ui/text.tsx";
+import { FilesCard } from "../job/files-card.tsx";
+import { LaunchForm } from "../launch/launch-form.tsx";
+import { TUNE_SECTIONS } from "../launch/settings.ts";
+import { TaskFacts } from "./task-facts.tsx";
+
+export function TaskPage({ name }: { name: string }) {
+  const task = useQuery(useTRPC().tasks.get.queryOptions({ name }));
+  return <Loaded query={task}>{(loaded) => <TaskView task={loaded} />}</Loaded>;
+}
+
+function exampleText({ prompt, calls, answer }: TaskDetail["examples"][number]): string {
+  const steps = calls.map((call) => `${call.name}(${Object.values(call.arguments).join(", ")}) → ${call.result}`);
+  return [prompt, ...steps, `Answer: ${answer}`].join("\n");
+}
+
+function TaskView({ task }: { task: TaskDetail }) {
+  return (
+    <>
+      <PageHeader title={task.name} trail={[{ label: "Tasks", href: "/tasks" }]} />
+      <div className="grid items-start gap-5 lg:grid-cols-2">
+        <Card title="Task" aside={`for ${task.baseModels.join(", ")}`}>
+          <Prose text={task.description} />
+          <TaskFacts task={task} />
+          <h3 className="-mb-2 text-muted text-xs">Examples</h3>
+          {[...task.examples.entries()].map(([index, example]) => (
+            <Code key={index} text={exampleText(example)} />
+          ))}
+        </Card>
+        <div className="flex min-w-0 flex-col gap-5">
+          {task.train > 0 && (
+            <LaunchForm start={{ mode: "tune", tasks: [task.name] }} sections={TUNE_SECTIONS} action="Train a model" />
+          )}
+          <FilesCard title="Reference job" files={task.referenceJob} />
+        </div>
+      </div>
+    </>
+  );
+}
