@@ -4,6 +4,7 @@ import { Argument, Command } from "commander";
 import { printResult } from "../../apps/cli/src/output.ts";
 import { reportErrors } from "../../apps/cli/src/report-errors.ts";
 import { learning } from "./learning.ts";
+import { realModel } from "./real-model.ts";
 
 export interface Measurement {
   value: number;
@@ -13,7 +14,7 @@ export interface Measurement {
   text: string;
 }
 
-const BENCHMARKS = { learning } satisfies Record<string, () => Promise<Measurement>>;
+const BENCHMARKS = { learning, "real-model": realModel } satisfies Record<string, () => Promise<Measurement>>;
 
 const program = new Command("npm run bench --")
   .exitOverride()

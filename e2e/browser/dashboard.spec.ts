@@ -16,7 +16,7 @@ test("a run launched from the form is watched live, down to one episode's arithm
   await letEpisodesPlay();
   await expect(card(page, "Transcript")).toContainText(/write_file.*submit_job.*Submitted a valid job/s);
   await expect(card(page, "Reward")).toContainText("validation = 0.9 ^");
-  await expect(card(page, "Job")).toContainText(/Score before\s*0\.\d\d\s*Score after\s*[01]\.\d\d/);
+  await expect(card(page, "Job")).toContainText(/Score before\s*0\.\d\d \d+% cut off\s*Score after\s*[01]\.\d\d/);
   await expect(card(page, "Job").locator(".recharts-line-dot").first()).toBeVisible();
   await card(page, "Files").getByRole("tab", { name: "environment.py" }).click();
   await expect(card(page, "Files")).toContainText('"prompt": prompt');
@@ -45,7 +45,7 @@ test("a run launched from the form is watched live, down to one episode's arithm
   expect(Math.abs(total - reward)).toBeLessThan(0.006);
   expect(loads).toBe(1);
 
-  await page.getByRole("link", { name: "Fork from here" }).click();
+  await page.getByRole("link", { name: "Fork", exact: true }).click();
   await page.getByLabel("Steps", { exact: true }).fill("1");
   await page.getByRole("button", { name: "Launch run" }).click();
   await expect(page.getByRole("heading", { name: "Fork of Watched" })).toBeVisible();

@@ -44,7 +44,9 @@ export async function launchFromForm(page: Page, fields: Record<string, string>)
   await page.goto("/");
   await page.getByRole("link", { name: "New run" }).click();
   for (const [label, text] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(text);
-  await page.getByRole("checkbox", { name: "multi-hop-2" }).check();
+  await page.getByLabel("Only these tasks").fill("multi-hop-2");
+  const heldOut = page.getByRole("group", { name: "Held out" }).getByRole("checkbox", { name: "triage" });
+  if (await heldOut.isVisible()) await heldOut.uncheck();
   await page.getByRole("button", { name: "Launch run" }).click();
   await expect(page.getByRole("heading", { name: fields.Name, exact: true })).toBeVisible();
 }

@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { appendFile, readFile, writeFile } from "node:fs/promises";
+import { appendFile, readFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { ROOT } from "../../apps/cli/src/paths.ts";
 import { temporaryHome } from "../support/home.ts";
+import { PEOPLE_CSV } from "../support/jobs.ts";
 
 const home = await temporaryHome();
 afterAll(home.remove);
@@ -61,7 +62,7 @@ test("a task's example job can be checked, trained and broken, and is never over
 test("Ctrl-C pauses a run and stops the services; resume takes it to the end", async () => {
   await writeFile(
     join(home.folder, "run.toml"),
-    'tasks = ["multi-hop-2"]\ngroupsPerStep = 1\ngroupSize = 4\nmaxStepsOffPolicy = 0\n',
+    'tasks = ["multi-hop-2"]\nheldOutFamilies = []\ngroupsPerStep = 1\ngroupSize = 2\nmaxStepsOffPolicy = 0\n',
   );
   const { child, output, ended } = start("run run.toml --steps 3 --seed 7 --json");
   await expect.poll(() => output.stderr, { interval: 10 }).toContain("step 1 of 3");
@@ -71,10 +72,48 @@ test("Ctrl-C pauses a run and stops the services; resume takes it to the end", a
   expect([code, status, servicesAreRunning()]).toEqual([130, "paused", false]);
 
   const score = expect.any(Number);
-  const scores = { episodes: 4, reward: score, validation: score, quality: score, speed: score, heldOutReward: null };
+  const scores = { episodes: 2, reward: score, validation: score, quality: score, speed: score, heldOutReward: null };
   const steps = [1, 2, 3].map((step) => ({ step, ...scores }));
   expect(await json(`resume ${runId}`)).toMatchObject({ runId, status: "completed", costUsd: 0, steps });
   expect(await json("runs")).toMatchObject([{ runId, status: "completed", stepsDone: 3 }]);
+});
+
+test("train goes from a file to a model, which download writes again", async () => {
+  await writeFile(join(home.folder, "people.csv"), PEOPLE_CSV);
+  const sizes = { name: "people", items: 72, train: 43, selection: 14, hidden: 15 };
+  expect(await json("task add people.csv --name people")).toMatchObject(sizes);
+  const { pre, post, out, runId } = await json("train people.csv --out model --base-model nano-large");
+  expect([pre, post, out]).toEqual([0, expect.any(Number), join(await realpath(home.folder), "model")]);
+
+  await json(`download ${runId} --out again`);
+  const weights = (folder: string) => readFile(join(home.folder, folder, "adapter_model.safetensors"), "base64");
+  expect(await weights("again")).toBe(await weights("model"));
+  expect(await start("train people.csv --out model").ended).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("not empty"),
+  });
+});
+
+test("a new family outside the checkout passes its check, and is a task once added", async () => {
+  await json("family new mine/boxes.ts");
+  expect(await json("family add mine/boxes.ts")).toEqual({
+    name: "boxes",
+    ok: true,
+    tasks: [{ name: "boxes-3", errors: [] }],
+  });
+  await json("task example boxes boxes-job");
+  expect(await json("job check boxes-job --task boxes")).toMatchObject({ status: "valid" });
+
+  await appendFile(join(home.folder, "mine/boxes.ts"), "const = 1;");
+  expect(await start("family check mine/boxes.ts").ended).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^boxes.ts, line \d+/),
+  });
+});
+
+test("a device that is not there stops the start, and the CPU is not used in its place", async () => {
+  const { code, stderr } = await start("run nano", { TRAINWRIGHT_DEVICE: "mps" }).ended;
+  expect([code, stderr]).toEqual([1, expect.stringContaining('The device "mps" cannot be used')]);
 });
 
 test("up serves the app, launches a first run, shares its services, and keeps its data", async () => {
@@ -100,13 +139,15 @@ test("doctor reports each check, and fails when one does", async () => {
 });
 
 test.each([
-  ["run huge", {}, '"huge" is neither a preset (nano) nor a file'],
-  ["run nano --steps 0", {}, "steps: Too small"],
+  ["run huge", {}, '"huge" is neither a preset (nano, local) nor a file'],
+  ["run nano --steps 0", {}, "steps: must be at least 1"],
   ["run nano --seed x", {}, "must be a whole number"],
   ["resume nothing", {}, 'There is no run "nothing"'],
   ["job check absent --task multi-hop", {}, "absent is not a folder"],
   ["job run . --task chess", {}, 'There is no task or family "chess"'],
   ["runs", { DATABASE_URL: "mysql://db" }, "DATABASE_URL: must be a postgresql:// URL"],
+  ["run nano --agent openai:gpt --mode train", {}, "an agent behind an API cannot be trained"],
+  ["task add absent.csv --name mine", {}, "absent.csv cannot be read"],
   ["juggle", {}, "unknown command"],
 ])("`%s` with %j gets one message and exit code 2", async (line, env, message) => {
   const { code, stdout, stderr } = await start(`${line} --json`, env).ended;

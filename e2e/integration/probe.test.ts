@@ -1,15 +1,10 @@
 import { DEFAULT_TEMPLATE } from "@trainwright/core";
 import { probeJob } from "@trainwright/harness";
-import { TASKS } from "@trainwright/tasks";
 import { expect, test } from "vitest";
 import { jobWithCode, jobWithReward, TASK } from "../support/jobs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const QUICK = { ...TASK, limits: { ...TASK.limits, callSeconds: 0.3 } };
-
-test.each(TASKS)("the reference job of $name is valid", async (task) => {
-  expect(await probeJob(sandbox, task, task.referenceJob)).toEqual([]);
-});
 
 test("the template is not yet a job, and the probe says what each file lacks", async () => {
   expect((await probeJob(sandbox, TASK, DEFAULT_TEMPLATE)).join("\n")).toMatch(
@@ -19,7 +14,7 @@ test("the template is not yet a job, and the probe says what each file lacks", a
 });
 
 test.each([
-  ["a syntax error", jobWithCode("def broken(:"), /^environment\.py, line 24: SyntaxError/],
+  ["a syntax error", jobWithCode("def broken(:"), /^environment\.py, line \d+: SyntaxError/],
   ["a NUL byte", jobWithCode("\0"), /null bytes/],
   ["an installed package", jobWithCode("import pip"), /No module named 'pip'/],
   ["a missing function", jobWithCode("del reward"), /must define reward/],
@@ -31,10 +26,10 @@ test.each([
   ["a reward of NaN", jobWithReward('return float("nan")'), /returned NaN/],
   ["an infinite reward", jobWithReward('return float("-inf")'), /infinite/],
   ["an enormous reward", jobWithReward("return 10 ** 400"), /enormous/],
-  ["a reward that raises", jobWithReward('return example["absent"]'), /line 25: KeyError: 'absent'/],
+  ["a reward that raises", jobWithReward('return example["absent"]'), /line \d+: KeyError: 'absent'/],
   ["a reward that expects an answer", jobWithReward('return len(messages[-1]["content"][0])'), /IndexError/],
   ["endless recursion", jobWithReward("return reward(example, messages)"), /RecursionError/],
-  ["an endless loop at import", jobWithCode("while True: pass"), /line 24.*time limit.*endless loop/],
+  ["an endless loop at import", jobWithCode("while True: pass"), /line \d+.*time limit.*endless loop/],
   ["a long sleep", jobWithReward("import time; time.sleep(3600)"), /time limit/],
   [
     "a loop that swallows the time limit",

@@ -22,7 +22,7 @@ test("an off-policy run's numbers follow from its jobs", async ({ app }) => {
 
   for (const { attempts, job, group, ...episode } of episodes) {
     const { post, trainSeconds } = job ?? {};
-    const bestPre = Math.max(...Object.values(run.baselines?.[TASK.name] ?? {}));
+    const bestPre = Math.max(...Object.values(run.baselines?.[TASK.name] ?? {}).map(({ score }) => score));
     const trained = post != null && trainSeconds ? { post, bestPre, trainSeconds, timeLimitSeconds: 60 } : null;
     const { reward } = computeReward({ attempts, valid: job !== null, trained }, run.config.reward);
     const groupMean = Number(mean(episodes.filter(({ groupId }) => groupId === group.id).map((each) => each.reward)));

@@ -3,7 +3,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { fileURLToPath } from "node:url";
 import { callMessage, type EnvironmentCall, type Files, type Message } from "@trainwright/core";
 import { openSandbox, withJobEnvironment } from "@trainwright/harness";
-import { scoreItem } from "@trainwright/tasks";
+import { converse } from "@trainwright/tasks";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { jobWithCode, TASK } from "../support/jobs.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -77,7 +77,7 @@ test.each([
   { name: "search", arguments: "{}" },
 ])("training and the eval give the same error for %j", async (call) => {
   let inEval: Message | undefined;
-  await scoreItem(TASK, { prompt: "", answer: "", callTool: () => "reached" }, async (messages) => {
+  await converse(TASK, { prompt: "", callTool: () => "reached" }, async (messages) => {
     inEval = messages.at(-1);
     return { ...callMessage(""), tool_calls: [{ id: "call", type: "function", function: call }] };
   });

@@ -1,6 +1,7 @@
 /** The `app` fixture: an empty database and Redis, the API, and workers that a test starts and stops. */
 import { randomUUID } from "node:crypto";
 import { type Api, createCaller } from "@trainwright/api";
+import { RuntimeClient } from "@trainwright/compute";
 import type { Files, RunConfigInput } from "@trainwright/core";
 import { connectDb, type Db, type RunStatus } from "@trainwright/db";
 import { migrate, withPg } from "@trainwright/db/migrate";
@@ -32,6 +33,7 @@ interface WorkerOptions {
   nodeUrls?: string[];
   nodePriceUsdPerHour?: number | null;
   maxFailures?: number;
+  apis?: Partial<Engine["apis"]>;
 }
 
 export class App {
@@ -58,6 +60,7 @@ export class App {
       log: pino({ level: process.env.TEST_LOG_LEVEL ?? "silent" }),
       policy: { url: policyUrl, token, priceUsdPerMillionTokens: 0 },
       nodes: { urls: nodeUrls, token, priceUsdPerHour: nodePriceUsdPerHour },
+      apis: { openai: {}, anthropic: {}, stallMs: 240_000, ...options.apis },
       retry: { maxFailures, firstDelayMs: 10 },
       codeVersion: "test",
       stopping: stopping.signal,
@@ -71,9 +74,25 @@ export class App {
     return stop;
   }
 
+  /** Stores 0.25 as TASK's baselines, for tests that are about something else and would only wait for them. */
+  async skipBaselines(): Promise<void> {
+    const node = new RuntimeClient(addresses.policyUrl, addresses.runtimeToken, this.db);
+    for (const model of TASK.limits.baseModels) {
+      const key = { model, revision: await node.revisionOf(model), task: TASK.name, evalVersion: TASK.evalVersion() };
+      await this.db.baseline.create({ data: { ...key, score: 0.25, cutOffShare: 0 } });
+    }
+  }
+
   /** A small run. Speed is unpaid, so its rewards do not depend on the machine. */
   async launch(config: RunConfigInput = {}, from?: { runId: string; step: number }): Promise<{ runId: string }> {
-    const small = { tasks: [TASK.name], steps: 1, groupsPerStep: 1, groupSize: 4, reward: { speedWeight: 0 } };
+    const small = {
+      tasks: [TASK.name],
+      heldOutFamilies: [],
+      steps: 1,
+      groupsPerStep: 1,
+      groupSize: 4,
+      reward: { speedWeight: 0 },
+    };
     const { runId } = await this.api.runs.launch({ config: { ...small, ...config }, from });
     return { runId };
   }

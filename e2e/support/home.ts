@@ -14,7 +14,15 @@ export interface TemporaryHome {
 
 export async function temporaryHome(): Promise<TemporaryHome> {
   const folder = await mkdtemp(join(tmpdir(), "trainwright-test-"));
-  const env = { TRAINWRIGHT_HOME: folder, DATABASE_URL: "", REDIS_URL: "", PORT: "", TRAINWRIGHT_DEVICE: "cpu" };
+  const noKeys = { OPENAI_API_KEY: "", OPENAI_BASE_URL: "", ANTHROPIC_API_KEY: "", ANTHROPIC_BASE_URL: "" };
+  const env = {
+    TRAINWRIGHT_HOME: folder,
+    DATABASE_URL: "",
+    REDIS_URL: "",
+    PORT: "",
+    TRAINWRIGHT_DEVICE: "cpu",
+    ...noKeys,
+  };
   return { folder, env, remove: () => rm(folder, { recursive: true, force: true }) };
 }
 

@@ -1,7 +1,9 @@
 import type { Files } from "@trainwright/core";
-import { findTask } from "@trainwright/tasks";
+import { BUILT_IN_TASKS, NANO_WORDS, type Task } from "@trainwright/tasks";
 
-export const TASK = findTask("multi-hop");
+export const TASK = BUILT_IN_TASKS[0] as Task;
+/** The number of the first line that `jobWithCode` adds. */
+export const ADDED_LINE = String(TASK.referenceJob["environment.py"]).split("\n").length;
 
 /** The reference job with its reward() replaced by one with this body. */
 export function jobWithReward(...body: string[]): Files {
@@ -16,3 +18,15 @@ export function jobWithCode(...lines: string[]): Files {
 export function jobWithSettings(...lines: string[]): Files {
   return { ...TASK.referenceJob, "job.toml": `${TASK.referenceJob["job.toml"]}${lines.join("\n")}\n` };
 }
+
+/** A task of one's own that a nano model can learn: the label follows from the last word. */
+export const PEOPLE_CSV = [
+  "question,answer",
+  ...NANO_WORDS.others
+    .slice(0, 12)
+    .flatMap((person) =>
+      (NANO_WORDS.kinds[0] ?? []).map(
+        (relation, index) => `Who is ${person}'s ${relation}?,${index % 2 ? "Ana" : "Ben"}`,
+      ),
+    ),
+].join("\n");

@@ -1,0 +1,63 @@
+import { readFile } from "node:fs/promises";
+import { expect } from "@playwright/test";
+import { unzipSync } from "fflate";
+import { startChatApi } from "../support/chat-api.ts";
+import { PEOPLE_CSV } from "../support/jobs.ts";
+import { card, launchFromForm, test } from "./fixtures.ts";
+
+const csv = (text: string) => ({ name: "My People.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
+
+test("from uploading a CSV to downloading a model", async ({ page }) => {
+  await page.goto("/");
+  await page.getByRole("link", { name: "Train a model for my task" }).click();
+  await page.getByLabel("File", { exact: true }).setInputFiles(csv(PEOPLE_CSV.replace("answer", "person")));
+  await expect(card(page, "Preview")).toContainText("Line 1 has no answer column");
+  await expect(page.getByRole("button", { name: "Save task" })).toBeDisabled();
+  await page.getByLabel("Answer column").fill("person");
+  await page.getByLabel("Base models").fill("nano-large");
+  await expect(card(page, "Preview")).toContainText(/Majority baseline\s*0\.50.*Reply with one of: Ana, Ben/s);
+  await page.getByRole("button", { name: "Save task" }).click();
+
+  await expect(page.getByRole("heading", { name: "my-people" })).toBeVisible();
+  await page.getByLabel("Agent").fill("openai:model");
+  await expect(page.getByText(/training items.*will go to https:\/\/api.openai.com/)).toBeVisible();
+  await page.getByLabel("Agent").fill("");
+  await page.getByRole("button", { name: "Train a model" }).click();
+  await expect(card(page, "Your model")).toContainText(/Score after\s*[01]\.\d\d \d+% cut off/);
+  await expect(card(page, "Jobs").getByRole("row", { name: "Reference job" })).toContainText("best");
+  await expect(card(page, "Confusion matrix").getByRole("row")).toHaveCount(3);
+
+  await page.getByRole("link", { name: "Try it" }).click();
+  await page.getByLabel("Input").fill("Who is Kai's boss?");
+  await page.getByRole("button", { name: "Ask both models" }).click();
+  await expect(card(page, "Before training")).toBeVisible();
+  await expect(card(page, "After training")).toBeVisible();
+
+  const downloading = page.waitForEvent("download");
+  await page.getByRole("link", { name: "Download model" }).click();
+  const files = Object.keys(unzipSync(await readFile(await (await downloading).path())));
+  expect(files.map((path) => path.split("/")[1]).sort()).toEqual([
+    "",
+    "README.md",
+    "adapter_config.json",
+    "adapter_model.safetensors",
+  ]);
+});
+
+test("an API agent's text streams in, a huge line is folded, and its run joins the leaderboard", async ({ page }) => {
+  let finish = (_: unknown) => {};
+  const held = new Promise((resolve) => {
+    finish = resolve;
+  });
+  const api = await startChatApi(() => ({ text: ["I am thinking\0", held, "x".repeat(5 << 20)] }));
+  const sizes = { Steps: "1", "Groups per step": "1", "Group size": "1" };
+  await launchFromForm(page, { Model: "anthropic:scripted", Endpoint: api.url, Name: "Streamed", ...sizes });
+  await page.getByRole("link", { name: "Episode 1.1" }).click();
+  await expect(card(page, "Transcript").locator("[aria-busy=true]")).toContainText("I am thinking␀");
+  finish(null);
+  await expect(page.getByRole("button", { name: "Show all 1,000,000 characters" })).toBeVisible();
+
+  await page.getByRole("link", { name: "Leaderboard" }).click();
+  await expect(page.getByRole("row", { name: "anthropic:scripted" })).toContainText(/-0\.10.*0%.*unknown/);
+  api.close();
+});

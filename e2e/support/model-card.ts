@@ -1,0 +1,17 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { readEnv } from "../../apps/cli/src/env.ts";
+import { ensureRuntime } from "../../apps/cli/src/install/python.ts";
+import { ROOT } from "../../apps/cli/src/paths.ts";
+import { runProgram } from "../../apps/cli/src/run-program.ts";
+
+/** Runs the code in a downloaded folder's README, which uses plain transformers and PEFT, on these inputs. */
+export async function repliesByModelCard(folder: string, inputs: string[]): Promise<string[]> {
+  const card = await readFile(join(folder, "README.md"), "utf8");
+  const code = card.match(/```python\n(.*?)```/s)?.[1]?.replace("CHECKOUT/", ROOT);
+  const script = `${code}\nimport json, sys\nprint(json.dumps([reply_to(text) for text in json.loads(sys.argv[1])]))`;
+  const output = await runProgram([await ensureRuntime(readEnv()), "-c", script, JSON.stringify(inputs)], {
+    cwd: folder,
+  });
+  return JSON.parse(output.trimEnd().split("\n").at(-1) ?? "");
+}
