@@ -3,7 +3,7 @@ import torch
 from lookup_job import flat, job_spec, play, trajectory
 
 from trainwright_runtime.gradients import GradientStats, accumulate_gradients, sampled_token_logprobs
-from trainwright_runtime.losses import dppo
+from trainwright_runtime.losses import cross_entropy, dppo
 from trainwright_runtime.memory import BatchSize
 from trainwright_runtime.models import trainable_copy
 from trainwright_runtime.schemas import Trajectory
@@ -85,3 +85,19 @@ def test_identical_trajectories_take_one_pass_and_count_in_full(base, uneven):
         pytest.approx(stats_single.entropy),
     )
     assert (repeated - 3 * single).norm() < 1e-4 * repeated.norm()
+
+
+def test_sharing_prompts_gives_the_gradient_of_a_plain_pass_over_each_rollout(base):
+    rollouts = play(base, job_spec({"temperature": 2.0}, groups_per_step=3, group_size=3))
+    trajectories = [trajectory(rollout, index - 3.5) for index, rollout in enumerate(rollouts)]
+    model = trainable_copy(base, None)
+    accumulate_gradients(model, trajectories, cross_entropy, temperature=1, reduction="sum")
+    shared = flat(parameter.grad for parameter in model.parameters())
+
+    model.zero_grad()
+    for each in trajectories:
+        logprobs = model(torch.tensor([each.token_ids])).logits[0].log_softmax(dim=-1)
+        sampled = [logprobs[i - 1, token] for i, token in enumerate(each.token_ids) if each.logprobs[i] is not None]
+        (-each.advantage * sum(sampled)).backward()
+    plain = flat(parameter.grad for parameter in model.parameters())
+    assert (shared - plain).norm() < 1e-4 * plain.norm()

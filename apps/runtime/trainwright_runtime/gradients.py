@@ -13,8 +13,8 @@ from .errors import DivergedError
 from .losses import TokenLoss, log_ratio
 from .memory import BatchSize
 from .models import trainable_parameters
+from .reader import Reader, allows_holes
 from .schemas import Json, Trajectory
-from .threads import fit_threads
 
 MICRO_BATCH_TOKENS = 4096
 SMALLEST_MICRO_BATCH_TOKENS = 32
@@ -51,7 +51,6 @@ def accumulate_gradients(
     check: Callable[[], None] = lambda: None,
 ) -> GradientStats:
     """Leaves the batch's gradient on the model. Zero-advantage trajectories count nowhere, not even in a mean."""
-    fit_threads(model)
     model.zero_grad()
     useful = [t for t in trajectories if t.advantage != 0 and _sampled_count(t) > 0]
     tokens = sum(map(_sampled_count, useful))
@@ -91,14 +90,23 @@ def accumulate_gradients(
 
 def sampled_token_logprobs(model: Any, batch: list[Trajectory], temperature: float) -> tuple[Tensor, Tensor]:
     """The model's distribution before each sampled token, and its logprob of that token."""
-    ids_BT = pad_sequence([torch.tensor(t.token_ids) for t in batch], batch_first=True).to(model.device)
-    flags = [torch.tensor([p is not None for p in t.logprobs[1:]]) for t in batch]
-    predicts_BT = pad_sequence(flags, batch_first=True).to(model.device)
+    reader = Reader(model)
+    # A group's rollouts share their prompt, which is often most of their tokens. Gradients flow back through it.
+    starts = [_first_sampled(t) - 1 if allows_holes(model) else 0 for t in batch]
+    reader.read_prompts([tuple(t.token_ids[:start]) for t, start in zip(batch, starts, strict=True)])
+    rests = [(t.token_ids[start:-1], t.logprobs[start + 1 :]) for t, start in zip(batch, starts, strict=True)]
+
+    flags = [torch.tensor([p is not None for p in logprobs]) for _, logprobs in rests]
+    predicts_BT = pad_sequence(flags, batch_first=True, padding_side="left").to(model.device)
     positions = predicts_BT.any(dim=0).nonzero()[:, 0]
-    # Padding is on the right, where causal attention never looks, so it needs no mask.
-    logits_BTV = model(input_ids=ids_BT[:, :-1], logits_to_keep=positions, use_cache=False).logits
+    logits_BTV = reader.read([ids for ids, _ in rests], positions)
     logprobs_NV = (logits_BTV[predicts_BT[:, positions]].float() / temperature).log_softmax(dim=-1)
-    return logprobs_NV, logprobs_NV.gather(1, ids_BT[:, 1:][predicts_BT][:, None])[:, 0]
+    sampled = [token for t in batch for token, p in zip(t.token_ids, t.logprobs, strict=True) if p is not None]
+    return logprobs_NV, logprobs_NV.gather(1, torch.tensor(sampled, device=model.device)[:, None])[:, 0]
+
+
+def _first_sampled(trajectory: Trajectory) -> int:
+    return next(index for index, logprob in enumerate(trajectory.logprobs) if logprob is not None)
 
 
 def _identity(trajectory: Trajectory) -> tuple[object, ...]:

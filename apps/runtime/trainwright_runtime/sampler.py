@@ -4,14 +4,13 @@ import copy
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from .errors import DivergedError
-from .threads import fit_threads
+from .reader import Reader, allows_holes
 
 
 @dataclass(eq=False)
@@ -39,33 +38,19 @@ class Row:
 
 
 class Sampler:
-    """Keeps one KV cache for all turns. Rows of unequal length leave holes in it, which the mask hides."""
+    """Keeps one KV cache for all turns, where the model allows. Otherwise it reads each turn afresh."""
 
     def __init__(self, model: Any, stop_ids: frozenset[int], check: Callable[[], None] = lambda: None) -> None:
-        fit_threads(model)
         self.model = model
         self.stop_ids = stop_ids
         self.check = check
-        self.device = model.device
         self._rows: list[Row] = []
-        self._allows_holes = _has_only_full_attention(model.config.get_text_config())
-        self._cache: Any = None
-        self._filled_BT: Tensor | None = None
+        self._reader = Reader(model)
 
     @torch.inference_mode()
     def turn(self, rows: list[Row]) -> list[list[int]]:
         """Samples a reply onto each row. Later turns take a subset of these rows, and the rest are dropped."""
-        if not self._allows_holes:
-            self._cache = self._filled_BT = None
-            for row in rows:
-                row.cached_tokens = 0
-        elif self._cache is None:
-            self._read_shared_prompts(rows)
-        elif rows != self._rows:
-            places = {row: index for index, row in enumerate(self._rows)}
-            self._select([places[row] for row in rows])
-        self._rows = list(rows)
-
+        self._prepare(rows)
         replies: list[list[int]] = [[] for _ in rows]
         speaking = list(range(len(rows)))
         while speaking:
@@ -82,56 +67,25 @@ class Sampler:
     def _has_finished(self, row: Row, reply: list[int]) -> bool:
         return reply[-1] in self.stop_ids or len(reply) >= row.max_turn_tokens or row.room <= 0
 
-    def _select(self, places: list[int]) -> None:
-        if self._filled_BT is not None:
-            places_B = torch.tensor(places, device=self.device)
-            self._cache.batch_select_indices(places_B)
-            self._filled_BT = self._filled_BT[places_B]
-
-    def _read_shared_prompts(self, rows: list[Row]) -> None:
-        """Reads what all prompts begin with once, and the rest of each different prompt once."""
-        prompts = [tuple(row.token_ids[:-1]) for row in rows]
-        places = {prompt: place for place, prompt in enumerate(dict.fromkeys(prompts))}
-        common = [ids[0] for ids in takewhile(lambda ids: len(set(ids)) == 1, zip(*places, strict=False))]
-        if common:
-            self._read([common])
-            self._select([0] * len(places))
-        if any(len(prompt) > len(common) for prompt in places):
-            self._read([list(prompt[len(common) :]) for prompt in places])
-        self._select([places[prompt] for prompt in prompts])
-        for row, prompt in zip(rows, prompts, strict=True):
-            row.cached_tokens = len(prompt)
+    def _prepare(self, rows: list[Row]) -> None:
+        if not allows_holes(self.model):
+            self._reader = Reader(self.model)
+            for row in rows:
+                row.cached_tokens = 0
+        elif not self._rows:
+            self._reader.read_prompts([tuple(row.token_ids[:-1]) for row in rows])
+            for row in rows:
+                row.cached_tokens = len(row.token_ids) - 1
+        elif rows != self._rows:
+            places = {row: index for index, row in enumerate(self._rows)}
+            self._reader.select([places[row] for row in rows])
+        self._rows = list(rows)
 
     def _read_new_tokens(self, speaking: set[int]) -> Tensor:
         unread = [row.token_ids[row.cached_tokens :] if i in speaking else [] for i, row in enumerate(self._rows)]
         for row, ids in zip(self._rows, unread, strict=True):
             row.cached_tokens += len(ids)
-        return self._read(unread)
-
-    def _read(self, unread: list[list[int]]) -> Tensor:
-        width = max(map(len, unread))
-        ids_BT = torch.tensor([[-1] * (width - len(ids)) + ids for ids in unread], device=self.device)
-        new_BT = ids_BT >= 0
-        filled_BT = new_BT if self._filled_BT is None else torch.cat([self._filled_BT, new_BT], dim=1)
-        self._filled_BT = filled_BT
-        output = self.model(
-            input_ids=ids_BT.clamp(min=0),
-            attention_mask=filled_BT,
-            position_ids=(filled_BT.cumsum(dim=1)[:, -width:] - 1).clamp(min=0),
-            cache=self._cache,
-            use_cache=True,
-            logits_to_keep=1,
-        )
-        self._cache = output.cache
-        logits_BV: Tensor = output.logits[:, -1].float()
-        return logits_BV
-
-
-def _has_only_full_attention(config: Any) -> bool:
-    """A sliding window or a recurrent layer would count the holes, so such a model reads each turn afresh."""
-    if layer_types := getattr(config, "layer_types", None):
-        return set(layer_types) == {"full_attention"}
-    return not getattr(config, "sliding_window", None)
+        return self._reader.read(unread)[:, -1].float()
 
 
 def _draw(logits_BV: Tensor, rows: list[Row]) -> tuple[list[int], list[float]]:
