@@ -21,30 +21,35 @@ const MODELS = ["Qwen/Qwen3-0.6B", "HuggingFaceTB/SmolLM2-135M-Instruct"];
 const TARGET = { lift: 0.2, seconds: 1800 };
 const TICKETS_PER_LABEL = 250;
 
-/** An untrained model rarely says a bare label, so coming near one earns a little too. */
+/**
+ * An untrained model seldom says a bare label, so naming the right one earns something, and half the training
+ * prompts ask for one word. A wrong label costs, or the model settles on one label and stops exploring.
+ */
 function grpoJob(model: string, task: Task): Files {
   return {
     "job.toml": `base_model = "${model}"
 [train]
-steps = 40
+steps = 60
 learning_rate = 3e-4
 groups_per_step = 8
-group_size = 8
-max_tokens = 3
+group_size = 16
+max_tokens = 2
 lora_rank = 16
-[prime_rl]
-temperature = 1.2
-scheduler = "linear"
 `,
     "environment.py": `${task.referenceJob["environment.py"]}
 
 LABELS = {item["answer"] for item in ITEMS}
 
 
+def make_example(rng):
+    item = rng.choice(ITEMS)
+    return {"prompt": item["input"] + rng.choice(["", "\\nOne word:"]), "answer": item["answer"]}
+
+
 def reward(example, messages):
     reply = normalize(messages[-1]["content"])
     named = [label for label in LABELS if label in reply]
-    return 0.1 * (len(named) == 1) + 0.2 * (reply in LABELS) + 0.7 * (named == [example["answer"]])
+    return 1 + (reply in LABELS) if named == [example["answer"]] else -0.3 * bool(named)
 `,
   };
 }

@@ -2,7 +2,7 @@
 import { Random } from "@trainwright/core";
 
 const PROBLEMS = {
-  billing: [
+  payment: [
     "I was charged twice for the THING",
     "I want a refund for the THING",
     "the invoice for my THING is wrong",
@@ -10,7 +10,7 @@ const PROBLEMS = {
     "the THING cost more than advertised",
     "why is there tax on my THING",
   ],
-  shipping: [
+  delivery: [
     "my THING never arrived",
     "the courier lost my THING",
     "the THING went to the wrong address",
@@ -18,7 +18,7 @@ const PROBLEMS = {
     "my THING is stuck at customs",
     "the box with my THING came crushed",
   ],
-  technical: [
+  device: [
     "my THING keeps crashing",
     "the THING will not turn on",
     "the THING shows an error code",
@@ -26,7 +26,7 @@ const PROBLEMS = {
     "my THING cannot connect to wifi",
     "the THING freezes every hour",
   ],
-  account: [
+  login: [
     "I forgot my password and cannot see my THING",
     "change the email on my THING profile",
     "delete my profile and my THING history",

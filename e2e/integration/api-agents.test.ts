@@ -84,7 +84,7 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
     });
     expect(results.slice(0, 5).map(({ content }) => content)).toEqual(
       [/not a string that holds one/, /not valid JSON/, /names no tool/, /no tool "bash"/, /Wrote a.json/].map(
-        expect.stringMatching,
+        (pattern) => expect.stringMatching(pattern),
       ),
     );
     expect(workspaceAfter({}, events)).toMatchObject(files);

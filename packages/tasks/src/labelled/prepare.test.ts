@@ -41,6 +41,8 @@ describe("reading", () => {
         ITEMS.map(([input, answer], id) => [`${id}`, answer, input, ""]),
       ),
     ],
+    ["a Markdown fence", `\`\`\`csv\n${CSV}\`\`\`\n`],
+    ["JSONL with comments", `# Tickets\n${JSONL}// The end`],
     ["a JSON list", JSON.stringify(RECORDS, null, 2)],
     ["a JSON list in an object", JSON.stringify({ version: 1, data: RECORDS })],
     ["JSONL with a mark, CRLF and blank lines", `\uFEFF\r\n${JSONL.replaceAll("\n", "\r\n\r\n")}`],

@@ -37,9 +37,11 @@ export type TaskSettings = z.infer<typeof TaskSettings>;
 
 export function readRows(bytes: Uint8Array, settings: Partial<TaskSettings>, warn: (warning: string) => void): Row[] {
   if (bytes.length > MAX_FILE_BYTES) throw new InputError(`The file is over the limit of ${MAX_FILE_BYTES >> 20} MB.`);
-  const text = decodeText(bytes, warn);
-  const isJson = /^\s*(\{|\[\s*[[{\]"])/.test(text);
-  return isJson ? readJson(text, settings) : readTable(text, settings, warn);
+  // Lines are blanked, not removed, so that messages still count them.
+  const text = decodeText(bytes, warn).replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, "$1$2");
+  const uncommented = text.replace(/^(#|\/\/).*/gm, "");
+  const isJson = /^\s*(\{|\[\s*[[{\]"])/.test(uncommented);
+  return isJson ? readJson(uncommented, settings) : readTable(text, settings, warn);
 }
 
 function checkRow(row: Row, scorer: Scorer): void {
