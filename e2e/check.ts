@@ -1,5 +1,6 @@
 /** npm test [-- CHECK…]: installs what the checks need, then runs them all, or the ones named. */
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { join } from "node:path";
 import { InputError } from "@trainwright/core";
 import { type Env, readEnv } from "../apps/cli/src/env.ts";
@@ -36,23 +37,40 @@ const CHECKS: Record<string, (env: Env) => Promise<Command[]>> = {
   },
 };
 
+/** Each check's output is shown whole, once it ends, as two run at a time. */
+async function runCheck(name: string, commands: Command[]) {
+  const startedAt = performance.now();
+  const output: Buffer[] = [];
+  let passed = true;
+  for (const [program, ...args] of commands) {
+    const child = spawn(program, args, { cwd: ROOT, stdio: ["ignore", "pipe", "pipe"] });
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => output.push(chunk));
+    const [code] = await once(child, "close");
+    passed &&= code === 0;
+  }
+  console.log(`\n== ${name}\n${Buffer.concat(output)}`);
+  return { name, passed, seconds: Math.round((performance.now() - startedAt) / 1000) };
+}
+
 await reportErrors(async () => {
   const names = process.argv.slice(2);
   const unknown = names.find((name) => !Object.hasOwn(CHECKS, name));
   if (unknown) throw new InputError(`There is no check "${unknown}". Choose from ${Object.keys(CHECKS).join(", ")}.`);
 
-  const results: { name: string; passed: boolean; seconds: number }[] = [];
-  for (const [name, commands] of Object.entries(CHECKS).filter(([each]) => !names.length || names.includes(each))) {
-    console.log(`\n== ${name}`);
-    const startedAt = performance.now();
-    const statuses = (await commands(readEnv())).map(
-      ([program, ...args]) => spawnSync(program, args, { cwd: ROOT, stdio: "inherit" }).status,
-    );
-    const seconds = Math.round((performance.now() - startedAt) / 1000);
-    results.push({ name, passed: statuses.every((status) => status === 0), seconds });
+  const chosen: [string, Command[]][] = [];
+  for (const [name, prepare] of Object.entries(CHECKS)) {
+    if (names.length === 0 || names.includes(name)) chosen.push([name, await prepare(readEnv())]);
   }
+  console.log(`Running ${chosen.map(([name]) => name).join(", ")}…`);
+  async function lane(isIntegration: boolean) {
+    const results = [];
+    for (const check of chosen.filter(([name]) => (name === "integration") === isIntegration))
+      results.push(await runCheck(...check));
+    return results;
+  }
+  // The integration tests take as long as all the others, and often leave a core idle.
+  const results = (await Promise.all([lane(false), lane(true)])).flat();
 
-  console.log();
   for (const { name, passed, seconds } of results) console.log(`${passed ? "ok  " : "FAIL"}  ${name} (${seconds} s)`);
   if (results.some(({ passed }) => !passed)) process.exitCode = 1;
 });

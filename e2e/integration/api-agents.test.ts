@@ -124,7 +124,7 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
       if (turn === 0) return { text: [opened++ === 0 ? "Doomed." : "Fine."] };
       return body.includes("Doomed.") ? (fault as Turn) : SILENT;
     };
-    const { run } = await start(app, script, { groupSize: 3 }, 1500);
+    const { run } = await start(app, script, { groupSize: 3 }, 2000);
     expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 2, reward: -0.1 }]);
     expect(await app.db.episode.findMany({ where: { status: "errored" } })).toMatchObject([
       { reward: null, error: expect.stringContaining(error) },

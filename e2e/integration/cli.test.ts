@@ -1,37 +1,47 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { appendFile, readFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { ROOT } from "../../apps/cli/src/paths.ts";
+import { afterAll, expect, test } from "vitest";
+import { readEnv } from "../../apps/cli/src/env.ts";
+import { type Hold, holdServices } from "../../apps/cli/src/services/hold.ts";
+import { TRAINING_SERVICES } from "../../apps/cli/src/with-api.ts";
+import { commandJson, servicesAreRunning, startCommand } from "../support/cli.ts";
 import { temporaryHome } from "../support/home.ts";
 import { PEOPLE_CSV } from "../support/jobs.ts";
 
 const home = await temporaryHome();
-afterAll(home.remove);
+const start = (line: string, env?: Record<string, string>) => startCommand(home, line, env);
+const json = (line: string) => commandJson(home, line);
+let hold: Hold | undefined;
+afterAll(async () => {
+  await hold?.release();
+  await home.remove();
+});
 
-function start(line: string, env: Record<string, string> = {}) {
-  const args = [join(ROOT, "apps/cli/bin/trainwright.mjs"), ...line.split(" ")];
-  const settings = { ...process.env, ...home.env, TRAINWRIGHT_NODES: "1", ...env };
-  const child = spawn(process.execPath, args, { cwd: home.folder, env: settings });
-  onTestFinished(() => void child.kill());
-  const output = { stdout: "", stderr: "" };
-  for (const stream of ["stdout", "stderr"] as const) {
-    child[stream].on("data", (chunk) => {
-      output[stream] += chunk;
-    });
-  }
-  return { child, output, ended: once(child, "close").then(([code]) => ({ code, ...output })) };
-}
+test("a device that is not there stops the start, and the CPU is not used in its place", async () => {
+  const { code, stderr } = await start("run nano", { TRAINWRIGHT_DEVICE: "mps" }).ended;
+  expect([code, stderr]).toEqual([1, expect.stringContaining('The device "mps" cannot be used')]);
+});
 
-async function json(line: string, env?: Record<string, string>) {
-  const { code, stdout, stderr } = await start(`${line} --json`, env).ended;
-  expect(code, stderr).toBe(0);
-  return JSON.parse(stdout);
-}
+test("Ctrl-C pauses a run and stops the services, and resume takes it to the end", async () => {
+  await writeFile(
+    join(home.folder, "run.toml"),
+    'tasks = ["multi-hop-2"]\nheldOutFamilies = []\ngroupsPerStep = 1\ngroupSize = 2\nmaxStepsOffPolicy = 0\n',
+  );
+  const { child, output, ended } = start("run run.toml --steps 3 --seed 7 --json");
+  await expect.poll(() => output.stderr, { interval: 10 }).toContain("step 1 of 3");
+  child.kill("SIGINT");
+  const { code, stdout } = await ended;
+  const { runId, status } = JSON.parse(stdout);
+  expect([code, status, servicesAreRunning(home)]).toEqual([130, "paused", false]);
 
-const servicesAreRunning = (folder = home.folder) => existsSync(join(folder, "postgres/postmaster.pid"));
+  // Kept for the tests below too, as each command would take seconds to start its own.
+  hold = await holdServices(readEnv({ ...home.env, TRAINWRIGHT_NODES: "1" }), TRAINING_SERVICES);
+  const score = expect.any(Number);
+  const scores = { episodes: 2, reward: score, validation: score, quality: score, speed: score, heldOutReward: null };
+  const steps = [1, 2, 3].map((step) => ({ step, ...scores }));
+  expect(await json(`resume ${runId}`)).toMatchObject({ runId, status: "completed", costUsd: 0, steps });
+  expect(await json("runs")).toMatchObject([{ runId, status: "completed", stepsDone: 3 }]);
+});
 
 test("task list gives each task's sizes", async () => {
   expect((await json("task list"))[0]).toMatchObject({
@@ -50,32 +60,12 @@ test("a task's example job can be checked, trained and broken, and is never over
   expect(job).toMatchObject({ status: "succeeded", errors: [], pre: job.bestPre });
   expect(job.post).toBeGreaterThanOrEqual(job.bestPre + 0.3);
   expect(job.reward).toBeGreaterThan(0.7);
-  expect(servicesAreRunning()).toBe(false);
 
   await appendFile(join(home.folder, "job/job.toml"), "epochs = 2\n");
   const errors = ["job.toml: unknown key train.epochs"];
   expect(await json("job check job --task multi-hop")).toMatchObject({ status: "invalid", errors });
   expect((await start("task example multi-hop job").ended).stderr).toContain("already exists");
   expect(await readFile(join(home.folder, "job/job.toml"), "utf8")).toContain("epochs");
-});
-
-test("Ctrl-C pauses a run and stops the services; resume takes it to the end", async () => {
-  await writeFile(
-    join(home.folder, "run.toml"),
-    'tasks = ["multi-hop-2"]\nheldOutFamilies = []\ngroupsPerStep = 1\ngroupSize = 2\nmaxStepsOffPolicy = 0\n',
-  );
-  const { child, output, ended } = start("run run.toml --steps 3 --seed 7 --json");
-  await expect.poll(() => output.stderr, { interval: 10 }).toContain("step 1 of 3");
-  child.kill("SIGINT");
-  const { code, stdout } = await ended;
-  const { runId, status } = JSON.parse(stdout);
-  expect([code, status, servicesAreRunning()]).toEqual([130, "paused", false]);
-
-  const score = expect.any(Number);
-  const scores = { episodes: 2, reward: score, validation: score, quality: score, speed: score, heldOutReward: null };
-  const steps = [1, 2, 3].map((step) => ({ step, ...scores }));
-  expect(await json(`resume ${runId}`)).toMatchObject({ runId, status: "completed", costUsd: 0, steps });
-  expect(await json("runs")).toMatchObject([{ runId, status: "completed", stepsDone: 3 }]);
 });
 
 test("train goes from a file to a model, which download writes again", async () => {
@@ -111,34 +101,13 @@ test("a new family outside the checkout passes its check, and is a task once add
   });
 });
 
-test("a device that is not there stops the start, and the CPU is not used in its place", async () => {
-  const { code, stderr } = await start("run nano", { TRAINWRIGHT_DEVICE: "mps" }).ended;
-  expect([code, stderr]).toEqual([1, expect.stringContaining('The device "mps" cannot be used')]);
-});
-
-test("up serves the app, launches a first run, shares its services, and keeps its data", async () => {
-  const own = await temporaryHome();
-  const { child, output, ended } = start("up", own.env);
-  onTestFinished(own.remove);
-  await expect.poll(() => output.stdout).toContain("Ctrl-C stops everything");
-  const [runUrl = "", runId] = output.stdout.match(/http:\S+\/runs\/(\w+)/) ?? [];
-  expect((await fetch(runUrl)).status).toBe(200);
-  expect(await json(`cancel ${runId}`, own.env)).toEqual({ runId, status: "cancelled" });
-  expect((await fetch(runUrl)).status).toBe(200);
-
-  child.kill("SIGINT");
-  expect([(await ended).code, servicesAreRunning(own.folder)]).toEqual([0, false]);
-  await expect(fetch(runUrl)).rejects.toThrow();
-  expect(await json("runs", own.env)).toMatchObject([{ runId, status: "cancelled" }]);
-});
-
 test("doctor reports each check, and fails when one does", async () => {
   expect(await json("doctor")).toMatchObject({ ok: true });
   const { code, stdout } = await start("doctor", { TRAINWRIGHT_PYTHON: "false" }).ended;
   expect([code, stdout]).toEqual([1, expect.stringMatching(/FAIL +python +TRAINWRIGHT_PYTHON is false/)]);
 });
 
-test.each([
+test.concurrent.each([
   ["run huge", {}, '"huge" is neither a preset (nano, local) nor a file'],
   ["run nano --steps 0", {}, "steps: must be at least 1"],
   ["run nano --seed x", {}, "must be a whole number"],

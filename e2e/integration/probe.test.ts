@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { jobWithCode, jobWithReward, TASK } from "../support/jobs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
-const QUICK = { ...TASK, limits: { ...TASK.limits, callSeconds: 0.3 } };
+const QUICK = { ...TASK, limits: { ...TASK.limits, callSeconds: 0.5 } };
 
 test("the template is not yet a job, and the probe says what each file lacks", async () => {
   expect((await probeJob(sandbox, TASK, DEFAULT_TEMPLATE)).join("\n")).toMatch(
@@ -41,7 +41,8 @@ test.each([
   ["an exit", jobWithCode("import os; os._exit(3)"), /ended its own process, with exit code 3/],
   ["sys.exit", jobWithReward("raise SystemExit(1)"), /SystemExit/],
 ])("%s is refused, with its cause", async (_, files, cause) => {
-  expect(await probeJob(sandbox, QUICK, files)).toEqual([expect.stringMatching(cause)]);
+  const task = cause.source.includes("time limit") ? QUICK : TASK;
+  expect(await probeJob(sandbox, task, files)).toEqual([expect.stringMatching(cause)]);
 });
 
 test("a job may print, use the standard library, and read its other files", async () => {

@@ -25,14 +25,14 @@ test("a run that loses its worker and its Redis, again and again, ends as an und
     () => app.db.step.count(),
   ];
   for (const count of moments) {
-    const stop = app.startWorker();
+    const stop = await app.startQuickWorker();
     await expect.poll(count, { interval: 10 }).toBeGreaterThan(0);
     await stop();
     await flushRedis();
   }
   // Two at once, which must not do anything twice.
-  app.startWorker();
-  app.startWorker();
+  await app.startQuickWorker();
+  await app.startQuickWorker();
   expect(await resultOf(app, run)).toEqual(await resultOf(app, await app.launch(SYNCHRONOUS)));
 });
 
@@ -47,12 +47,12 @@ test("lost replies from the policy are retried, and no update is applied twice",
     return isFirstTry ? serverError() : reply;
   });
   const config = { ...SYNCHRONOUS, steps: 1 };
-  const stop = app.startWorker({ policyUrl, maxFailures: 20 });
+  const stop = await app.startQuickWorker({ policyUrl, maxFailures: 20 });
   const run = await app.launch(config);
   const disturbed = await resultOf(app, run);
   expect(updatedFrom).toEqual(Array(2).fill(await checkpointDigest(app.db, run.runId, 0)));
   await stop();
-  app.startWorker();
+  await app.startQuickWorker();
   expect(disturbed).toEqual(await resultOf(app, await app.launch(config)));
 });
 
@@ -98,7 +98,7 @@ test("a runtime that has lost its cache gets the weights back from Postgres", as
     const isMissing = path === "/policy/sample" && uploads === 0;
     return isMissing ? Response.json({ error: { code: "weights_missing", message: "" } }, { status: 404 }) : forward();
   });
-  app.startWorker({ policyUrl, maxFailures: 1 });
+  await app.startQuickWorker({ policyUrl, maxFailures: 1 });
   expect((await app.runEnds(await app.launch())).steps).toMatchObject([{ episodes: 4 }]);
   expect(uploads).toBeGreaterThan(0);
 });
@@ -109,7 +109,7 @@ test("when retries run out the episode is errored, and stays out of every mean a
     if (method === "PUT") doomed ??= path;
     return path === doomed ? serverError() : forward();
   });
-  app.startWorker({ nodeUrls: [node] });
+  await app.startQuickWorker({ nodeUrls: [node] });
   const run = await app.launch({ groupSize: 8 });
   const { steps } = await app.runEnds(run);
   const errored = await app.db.episode.findMany({ where: { status: "errored" }, include: { job: true } });
@@ -131,7 +131,7 @@ test("a run whose every episode errors pauses, and goes on once the fault is men
   const policyUrl = await relay(addresses.policyUrl, ({ path, forward }) =>
     isBroken && path === "/policy/sample" ? serverError() : forward(),
   );
-  app.startWorker({ policyUrl });
+  await app.startQuickWorker({ policyUrl });
   const run = await app.launch({ steps: 2, maxStepsOffPolicy: 0 });
   expect((await app.runEnds(run, "paused")).pauseReason).toMatch(/Every episode of a group errored.*answered 500/);
   isBroken = false;

@@ -12,6 +12,7 @@ import { pino } from "pino";
 import { test as base, expect, inject } from "vitest";
 import { MIGRATIONS } from "../../apps/cli/src/paths.ts";
 import { TASK } from "./jobs.ts";
+import { relay } from "./relay.ts";
 import { sandbox } from "./sandbox.ts";
 
 export const addresses = inject("addresses");
@@ -40,6 +41,7 @@ export class App {
   readonly db: Db;
   readonly bus: Bus;
   readonly api: Api;
+  private readonly quickNodes = new Map<string, string[]>();
   private readonly stops: (() => Promise<void>)[] = [];
 
   constructor(databaseUrl: string) {
@@ -72,6 +74,21 @@ export class App {
     };
     this.stops.push(stop);
     return stop;
+  }
+
+  /** A worker whose jobs really train, but for one step, for tests of what happens around them. */
+  async startQuickWorker({ nodeUrls = addresses.nodeUrls, ...options }: WorkerOptions = {}) {
+    const shortened = (url: string) =>
+      relay(url, ({ method, path, body, forward }) => {
+        if (method !== "PUT" || path.includes("replies")) return forward();
+        const spec = JSON.parse(String(body));
+        return forward(JSON.stringify({ ...spec, train: { ...spec.train, steps: 1 } }));
+      });
+    const key = nodeUrls.join();
+    // The same URLs each time, as a worker that comes back must find its nodes.
+    const urls = this.quickNodes.get(key) ?? (await Promise.all(nodeUrls.map(shortened)));
+    this.quickNodes.set(key, urls);
+    return this.startWorker({ ...options, nodeUrls: urls });
   }
 
   /** Stores 0.25 as TASK's baselines, for tests that are about something else and would only wait for them. */

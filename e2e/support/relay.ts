@@ -8,8 +8,8 @@ export interface Relayed {
   method: string;
   path: string;
   body: Buffer;
-  /** Sends the request on to the real runtime. */
-  forward(): Promise<Response>;
+  /** Sends the request on to the real runtime, with another body if one is given. */
+  forward(instead?: string): Promise<Response>;
 }
 
 /** A URL in front of a real runtime, through which a test watches its traffic or makes it fail. */
@@ -20,7 +20,8 @@ export async function relay(target: string, handle: (request: Relayed) => Respon
     try {
       const body = await buffer(request);
       const headers = { authorization, "content-type": type };
-      const forward = () => fetch(target + path, { method, headers, body: body.length > 0 ? body : undefined });
+      const forward = (instead?: string) =>
+        fetch(target + path, { method, headers, body: instead ?? (body.length > 0 ? body : undefined) });
       const reply = await handle({ method, path, body, forward });
       const bytes = Buffer.from(await reply.arrayBuffer());
       response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") ?? "" }).end(bytes);

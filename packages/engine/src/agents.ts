@@ -10,7 +10,8 @@ import {
   turnsIn,
 } from "@trainwright/core";
 import { checkpointDigest, recordCost, runCosts, type StoredRun, saveDraft } from "@trainwright/db";
-import { type Agent, apiAgent } from "@trainwright/harness";
+import type { Agent } from "@trainwright/harness";
+import { apiAgent } from "@trainwright/harness/api-agent";
 import type { Engine } from "./context.ts";
 import { type Holder, policyFor } from "./leased-work.ts";
 

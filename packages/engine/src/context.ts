@@ -1,7 +1,8 @@
 import type { NodeSource } from "@trainwright/compute";
 import type { Provider } from "@trainwright/core";
 import type { Db } from "@trainwright/db";
-import type { Credentials, Sandbox } from "@trainwright/harness";
+import type { Sandbox } from "@trainwright/harness";
+import type { Credentials } from "@trainwright/harness/api-agent";
 import type { Bus } from "@trainwright/queue";
 import type { Logger } from "pino";
 
