@@ -80,11 +80,12 @@ test("the form names a bad setting, and warns that nano cannot follow new instru
   await expect(page.getByRole("button", { name: "Launch run" })).toBeEnabled();
 });
 
-test("markup in a transcript is shown as written", async ({ page }) => {
+test("markup in a transcript is found by search, and shown as written", async ({ page }) => {
   const text = "<scratchpad>y</scratchpad> <script>throw 1</script> 你好 内部";
   await launchFromForm(page, { ...SMALL, Steps: "1", Name: "Markup", Instructions: text, Turns: "1" });
-  await page.getByRole("link", { name: "Step 1" }).click();
-  await page.getByRole("link", { name: "Episode 1.1" }).click();
+  await expect(page.getByText("completed", { exact: true })).toBeVisible();
+  await card(page, "Find episodes").getByRole("textbox").fill("内部");
+  await card(page, "Find episodes").getByRole("link", { name: "Episode 1.1" }).click();
   await card(page, "Transcript").getByText("Instructions").click();
   await expect(page.getByText(text)).toBeVisible();
 });

@@ -87,6 +87,9 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
         (pattern) => expect.stringMatching(pattern),
       ),
     );
+    const hits = async (wanted: string) =>
+      (await app.api.runs.search({ runId: episode.runId, text: wanted })).matches.length;
+    expect(await Promise.all([...text.split(" "), "callId"].map(hits))).toEqual([1, 1, 1, 1, 1, 1, 1, 0]);
     expect(workspaceAfter({}, events)).toMatchObject(files);
     expect(episode).toMatchObject({ status: "scored", attempts: 2, validation: 0.9 });
     expect(costUsd).toBeCloseTo(3 * TURN_COST, 9);

@@ -1,9 +1,10 @@
 import { appendFile, readFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { readEnv } from "../../apps/cli/src/env.ts";
 import { type Hold, holdServices } from "../../apps/cli/src/services/hold.ts";
 import { TRAINING_SERVICES } from "../../apps/cli/src/with-api.ts";
+import { startChatApi } from "../support/chat-api.ts";
 import { commandJson, servicesAreRunning, startCommand } from "../support/cli.ts";
 import { temporaryHome } from "../support/home.ts";
 import { PEOPLE_CSV } from "../support/jobs.ts";
@@ -41,6 +42,23 @@ test("Ctrl-C pauses a run and stops the services, and resume takes it to the end
   const steps = [1, 2, 3].map((step) => ({ step, ...scores }));
   expect(await json(`resume ${runId}`)).toMatchObject({ runId, status: "completed", costUsd: 0, steps });
   expect(await json("runs")).toMatchObject([{ runId, status: "completed", stepsDone: 3 }]);
+});
+
+test("export keeps odd text in JSONL, and leaves a missing score empty in CSV", async () => {
+  const text = "a\0b \ud835 你好";
+  const api = await startChatApi(() => ({ text: [text] }));
+  onTestFinished(api.close);
+  await writeFile(join(home.folder, "one.toml"), 'tasks = ["multi-hop-2"]\ngroupsPerStep = 1\ngroupSize = 1\n');
+  const { runId, costUsd } = await json(`run one.toml --steps 1 --agent openai:model --base-url ${api.url}`);
+  expect(costUsd).toBeNull();
+
+  const [jsonl, csv] = await Promise.all(
+    ["jsonl", "csv"].map((format) => start(`export ${runId} --format ${format}`).ended),
+  );
+  const { events, ...episode } = JSON.parse(jsonl?.stdout ?? "");
+  expect([episode, events[2]]).toMatchObject([{ reward: -0.1, post: null }, { message: { content: text } }]);
+  const [names = [], cells = []] = csv?.stdout.split("\n").map((line) => line.split(",")) ?? [];
+  expect(["reward", "post", "task"].map((name) => cells[names.indexOf(name)])).toEqual(["-0.1", "", "multi-hop-2"]);
 });
 
 test("task list gives each task's sizes", async () => {

@@ -2,6 +2,7 @@ import { MAX_SEED, SCORER_KINDS } from "@trainwright/core";
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { doctor } from "./commands/doctor.ts";
+import { exportRun } from "./commands/export.ts";
 import * as families from "./commands/families.ts";
 import * as jobs from "./commands/jobs.ts";
 import * as models from "./commands/models.ts";
@@ -73,6 +74,13 @@ launching(command(program, "fork <run>", "launch a run from another's checkpoint
 command(program, "pause <run>", "start nothing new in a run").action(runs.transition("pause"));
 command(program, "cancel <run>", "stop a run for good").action(runs.transition("cancel"));
 command(program, "runs", "list runs").action(runs.list);
+program
+  .command("export <run>")
+  .description("write a run's episodes to stdout")
+  .addOption(
+    new Option("--format <format>", "jsonl also holds the transcripts").choices(["csv", "jsonl"]).default("csv"),
+  )
+  .action(exportRun);
 command(program, "leaderboard", "rank the agents and checkpoints that have been evaluated").action(runs.leaderboard);
 
 withAgent(uploading(command(program, "train <file>", "go from a file of inputs and answers to a trained model")))

@@ -61,8 +61,9 @@ class ModelLibrary:
         folder, revision = _locate(name)
         half = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
         try:
-            model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16 if half else torch.float32)
-            tokenizer = AutoTokenizer.from_pretrained(folder)
+            dtype = torch.bfloat16 if half else torch.float32
+            model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, trust_remote_code=False)
+            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         except (OSError, ValueError) as error:
             reason = str(error).partition("\n")[0]
             raise RefusedError("bad_model", f'"{name}" does not load as a causal language model: {reason}') from error

@@ -67,7 +67,8 @@ def _xml_call(text: str, start: int, tools: Sequence[Json]) -> tuple[Json, int] 
         return None
     name, position = opening[1], opening.end()
     functions = [tool.get("function", {}) for tool in tools]
-    schemas = next((f.get("parameters", {}).get("properties", {}) for f in functions if f.get("name") == name), {})
+    function: Json = next((each for each in functions if each.get("name") == name), {})
+    schemas = function.get("parameters", {}).get("properties", {})
     arguments = {}
     while parameter := XML_PARAMETER.match(text, position):
         arguments[parameter[1]] = _xml_value(parameter[2], schemas.get(parameter[1], {}).get("type", "string"))

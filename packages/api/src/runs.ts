@@ -8,6 +8,8 @@ import {
   pauseRun,
   type RunStatus,
   resumeRun,
+  searchEpisodes,
+  viewEpisodes,
   viewHeldOutGroups,
   viewJobsOfRun,
   viewOpenGroups,
@@ -44,6 +46,10 @@ export const runs = router({
   get: procedure.input(OfRun).query(({ ctx, input }) => viewRun(ctx.db, input.runId)),
   openGroups: procedure.input(OfRun).query(({ ctx, input }) => viewOpenGroups(ctx.db, input.runId)),
   heldOutGroups: procedure.input(OfRun).query(({ ctx, input }) => viewHeldOutGroups(ctx.db, input.runId)),
+  episodes: procedure.input(OfRun).query(({ ctx, input }) => viewEpisodes(ctx.db, input.runId)),
+  search: procedure
+    .input(OfRun.extend({ text: z.string().min(1).max(500) }))
+    .query(({ ctx, input }) => searchEpisodes(ctx.db, input.runId, input.text)),
   jobs: procedure.input(OfRun).query(({ ctx, input }) => viewJobsOfRun(ctx.db, input.runId)),
   step: procedure.input(OfStep).query(({ ctx, input }) => viewStep(ctx.db, input.runId, input.step)),
 

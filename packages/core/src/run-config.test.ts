@@ -25,6 +25,7 @@ test.each([
     { mode: "tune", tasks: ["a"], agent: { model: "openai:gpt" }, tune: { budgetUsd: 1 } },
     "tune.budgetUsd: a budget needs",
   ],
+  [{ mode: "tune", tasks: ["a"], groupSize: 2 }, "groupsPerStep: tune plays one episode at a time"],
   [{ tune: { budgetUsd: 1 } }, "tune.budgetUsd: only a run in mode tune"],
   [{ name: "a\0b" }, "name: Control characters"],
   [{ episode: { tools: ["read_file"] } }, "episode.tools: The agent needs submit_job"],

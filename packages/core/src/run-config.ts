@@ -81,13 +81,18 @@ export type RunConfig = z.infer<typeof Settings>;
 export type RunConfigInput = z.input<typeof Settings>;
 
 /** Settings that are each allowed, but not together, by the key to change. */
-function conflicts({ mode, steps, groupSize, tasks, agent, tune }: RunConfig): Record<string, string | false> {
+function conflicts(config: RunConfig): Record<string, string | false> {
+  const { mode, steps, groupsPerStep, groupSize, maxStepsOffPolicy, tasks, agent, tune } = config;
   const api = apiAgentOf(agent.model);
   const isPriced = agent.inputPriceUsdPerMillion !== undefined && agent.outputPriceUsdPerMillion !== undefined;
   return {
     mode: mode === "train" && api !== null && "an agent behind an API cannot be trained. Use evaluate",
     steps: mode !== "tune" && steps === 0 && "must be at least 1",
     groupSize: mode === "train" && groupSize < 2 && "must be at least 2, as training compares a group's episodes",
+    groupsPerStep:
+      mode === "tune" &&
+      groupsPerStep * groupSize * (maxStepsOffPolicy + 1) > 1 &&
+      "tune plays one episode at a time, so this and groupSize must be 1, and maxStepsOffPolicy 0",
     tasks: mode === "tune" && tasks.length !== 1 && "tune takes exactly one task",
     "agent.model": api?.model === "" && `name a model after "${api.provider}:"`,
     "agent.baseUrl": !api && agent.baseUrl !== undefined && 'only a model named "openai:…" or "anthropic:…" has a URL',

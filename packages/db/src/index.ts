@@ -1,5 +1,6 @@
 export * from "./artifacts.ts";
 export * from "./client.ts";
+export * from "./episode-search.ts";
 export * from "./episodes.ts";
 export type { Episode, EpisodeStatus, Job, JobStatus, Node, RunStatus } from "./generated/client.ts";
 export * from "./jobs.ts";

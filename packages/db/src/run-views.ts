@@ -117,6 +117,17 @@ async function viewGroups(db: Tx, where: Prisma.GroupWhereInput) {
   }));
 }
 
+/** One flat row for each of a run's episodes. */
+export async function viewEpisodes(db: Tx, runId: string) {
+  await loadRun(db, runId);
+  return (await viewGroups(db, { runId })).flatMap(({ number: group, step, task, checkpoint, isHeldOut, episodes }) =>
+    episodes.map(({ id, groupId: _, number, job, ...episode }) => {
+      const place = { episodeId: id, step, group, episode: number, isHeldOut, task, checkpoint };
+      return { ...place, ...episode, jobStatus: job?.status ?? null, baseModel: job?.baseModel ?? null };
+    }),
+  );
+}
+
 export async function viewEpisode(db: Tx, episodeId: string) {
   const group = { select: { number: true, task: true, step: true, checkpoint: true, isHeldOut: true } };
   const row = await db.episode.findUnique({ where: { id: episodeId }, include: { group } });

@@ -10,6 +10,7 @@ import { Notice } from "~/ui/notice.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
 import { EvalScore } from "~/ui/score.tsx";
 import { Stats } from "~/ui/stats.tsx";
+import { EpisodeSearch } from "./episode-search.tsx";
 import { OpenGroups } from "./open-groups.tsx";
 import { RewardCharts } from "./reward-charts.tsx";
 import { RunControls } from "./run-controls.tsx";
@@ -73,7 +74,10 @@ function AgentView({ run }: { run: Run }) {
       <RewardCharts run={run} />
       {run.status !== "completed" && <OpenGroups run={run} />}
       <div className="grid items-start gap-5 lg:grid-cols-[3fr_2fr]">
-        <StepTable run={run} />
+        <div className="flex min-w-0 flex-col gap-5">
+          <StepTable run={run} />
+          <EpisodeSearch runId={run.runId} />
+        </div>
         <RunSetup run={run} />
       </div>
     </>

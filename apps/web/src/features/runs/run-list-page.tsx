@@ -25,7 +25,11 @@ const COLUMNS: Column<RunSummary>[] = [
   },
   { header: "Mode", cell: ({ mode }) => mode },
   { header: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
-  { header: "Steps", isNumeric: true, cell: (run) => `${run.stepsDone} of ${run.stepsPlanned}` },
+  {
+    header: "Steps",
+    isNumeric: true,
+    cell: (run) => (run.stepsPlanned > 0 ? `${run.stepsDone} of ${run.stepsPlanned}` : "–"),
+  },
   scoreColumn("Latest reward", (run) => run.lastReward),
   { header: "Cost", isNumeric: true, cell: (run) => formatCost(run.costUsd) },
   { header: "Launched", isNumeric: true, cell: (run) => launchTime.format(new Date(run.createdAt)) },
