@@ -34,6 +34,9 @@ async function measure(isControl: boolean): Promise<Result> {
     const { steps, heldOut }: { steps: StepSummary[]; heldOut: HeldOutSummary[] } = JSON.parse(output);
     const [first, last] = [heldOut[0]?.reward ?? Number.NaN, heldOut.at(-1)?.reward ?? Number.NaN];
     const [reward, validation] = [trendOf(steps, "reward"), trendOf(steps, "validation")];
+    console.error(
+      `Reward ${formatScore(reward.first)} to ${formatScore(reward.last)}, triage ${formatScore(first)} to ${formatScore(last)}, in ${seconds} s`,
+    );
     return {
       seed,
       seconds,

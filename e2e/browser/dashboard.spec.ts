@@ -47,6 +47,7 @@ test("a run launched from the form is watched live, down to one episode's arithm
 
   await page.getByRole("link", { name: "Fork", exact: true }).click();
   await page.getByLabel("Steps", { exact: true }).fill("1");
+  await page.getByLabel("Turns", { exact: true }).fill("1");
   await page.getByRole("button", { name: "Launch run" }).click();
   await expect(page.getByRole("heading", { name: "Fork of Watched" })).toBeVisible();
   await expect(page.getByRole("link", { name: "checkpoint 1" })).toBeVisible();

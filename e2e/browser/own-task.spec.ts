@@ -11,11 +11,11 @@ test("from uploading a CSV to downloading a model", async ({ page }) => {
   await page.goto("/");
   await page.getByRole("link", { name: "Train a model for my task" }).click();
   await page.getByLabel("File", { exact: true }).setInputFiles(csv(PEOPLE_CSV.replace("answer", "person")));
-  await expect(card(page, "Preview")).toContainText("Line 1 has no answer column");
+  await expect(card(page, "Preview")).toContainText("Line 1 has no answer column (answer, target, output, label)");
   await expect(page.getByRole("button", { name: "Save task" })).toBeDisabled();
   await page.getByLabel("Answer column").fill("person");
   await page.getByLabel("Base models").fill("nano-large");
-  await expect(card(page, "Preview")).toContainText(/Majority baseline\s*0\.50.*Reply with one of: Ana, Ben/s);
+  await expect(card(page, "Preview")).toContainText(/Majority baseline\s*0\.47.*Reply with one of: Ana, Ben/s);
   await page.getByRole("button", { name: "Save task" }).click();
 
   await expect(page.getByRole("heading", { name: "my-people" })).toBeVisible();

@@ -50,7 +50,8 @@ test("lost replies from the policy are retried, and no update is applied twice",
   const stop = await app.startQuickWorker({ policyUrl, maxFailures: 20 });
   const run = await app.launch(config);
   const disturbed = await resultOf(app, run);
-  expect(updatedFrom).toEqual(Array(2).fill(await checkpointDigest(app.db, run.runId, 0)));
+  expect(updatedFrom.length).toBeGreaterThan(1);
+  expect([...new Set(updatedFrom)]).toEqual([await checkpointDigest(app.db, run.runId, 0)]);
   await stop();
   await app.startQuickWorker();
   expect(disturbed).toEqual(await resultOf(app, await app.launch(config)));

@@ -46,7 +46,7 @@ export function findColumns(names: readonly string[], choice: ColumnChoice, plac
     if (first !== undefined && others.length === 0) return first;
     const problem =
       first === undefined
-        ? `has no ${noun} column (${choice[role] ?? usual.join(", ")}) among ${list(names.slice(0, 20))}`
+        ? `has no ${noun} column (${choice[role] || usual.join(", ")}) among ${list(names.slice(0, 20))}`
         : `has several columns that could be the ${noun}: ${list([first, ...others].map((index) => names[index]))}`;
     throw new InputError(`${place} ${problem}. Name the ${noun} column (--${noun}-column).`);
   };
