@@ -57,7 +57,13 @@ async function streamAnthropic(turn: Turn, id: string, response: ServerResponse)
     send("content_block_stop", { index: index++ });
   }
   const usage = (counts: object) => (turn.hasNoUsage ? null : counts);
-  send("message_start", { message: { role: "assistant", content: [], usage: usage({ input_tokens: USAGE.input }) } });
+  send("message_start", {
+    message: {
+      role: "assistant",
+      content: [],
+      usage: usage({ input_tokens: 1, cache_read_input_tokens: USAGE.input - 1 }),
+    },
+  });
   if (turn.reasoning) {
     const deltas = [
       { type: "thinking_delta", thinking: turn.reasoning },

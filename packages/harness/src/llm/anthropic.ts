@@ -19,6 +19,12 @@ function toRequestMessages(event: EpisodeEvent): Anthropic.MessageParam[] {
   return content.length > 0 ? [{ role: "assistant", content }] : [];
 }
 
+/** Cached tokens are reported apart, yet they fill the context and are paid for. */
+function inputTokensOf(usage: Anthropic.MessageDeltaUsage | undefined): number | undefined {
+  if (typeof usage?.input_tokens !== "number") return undefined;
+  return usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
+}
+
 export const anthropicChat: ChatApi = async function* (request, reply) {
   const { baseUrl, apiKey, model, temperature, maxTokens, events, signal } = request;
   const client = new Anthropic({ baseURL: baseUrl, apiKey, authToken: null, maxRetries: 4 });
@@ -42,7 +48,7 @@ export const anthropicChat: ChatApi = async function* (request, reply) {
   let inputTokens: number | undefined;
   let thinking: Anthropic.ThinkingBlock | undefined;
   for await (const event of stream) {
-    if (event.type === "message_start") inputTokens = event.message.usage?.input_tokens;
+    if (event.type === "message_start") inputTokens = inputTokensOf(event.message.usage);
     if (event.type === "content_block_start") {
       const block = event.content_block;
       if (block.type === "tool_use") reply.addToCall(event.index, { id: block.id, name: block.name });
@@ -60,7 +66,7 @@ export const anthropicChat: ChatApi = async function* (request, reply) {
       }
     }
     if (event.type === "message_delta") {
-      inputTokens = event.usage?.input_tokens ?? inputTokens;
+      inputTokens = inputTokensOf(event.usage) ?? inputTokens;
       const outputTokens = event.usage?.output_tokens;
       if (inputTokens !== undefined && outputTokens !== undefined) reply.usage = { inputTokens, outputTokens };
       const reason = event.delta.stop_reason;
