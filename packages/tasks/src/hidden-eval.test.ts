@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 import { type AssistantMessage, callMessage, type Message } from "@trainwright/core";
 import { expect, onTestFinished, test } from "vitest";
 import { BUILT_IN_TASKS } from "./catalog.ts";
-import { type Ask, greedyModel, scoreHidden } from "./hidden-eval.ts";
+import { type Ask, converse, greedyModel, scoreHidden } from "./hidden-eval.ts";
 import type { Task } from "./task.ts";
 
 const item = { prompt: "Who is Ana's boss?", answer: "Ben", callTool: () => "Ben" };
@@ -73,6 +73,12 @@ test.each([
     score: 0,
     cutOffShare: 1,
   });
+});
+
+test("a reply that was cut off can still be read, but is no answer", async () => {
+  const endpoint = await endpointThatAnswers(200, { choices: [{ message: say("Ben"), finish_reason: "length" }] });
+  const { messages, answer } = await converse(task, item, greedyModel(task, endpoint));
+  expect([messages.at(-1)?.content, answer]).toEqual(["Ben", null]);
 });
 
 test("a node that fails gives no score at all", async () => {

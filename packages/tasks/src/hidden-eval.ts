@@ -21,8 +21,8 @@ export interface ChatEndpoint {
   model: string;
 }
 
-/** The model's next turn, or null if it was cut off. */
-export type Ask = (messages: Message[]) => Promise<AssistantMessage | null>;
+/** The model's next turn, or null if it could not take one. */
+export type Ask = (messages: Message[]) => Promise<(AssistantMessage & { isCutOff?: true }) | null>;
 
 export interface Conversation {
   messages: Message[];
@@ -45,8 +45,8 @@ export function greedyModel(task: Task, endpoint: ChatEndpoint, signal?: AbortSi
       const options = { signal: signal && AbortSignal.any([signal]) };
       const [choice] = (await client.chat.completions.create({ ...settings, messages }, options)).choices;
       if (!choice) throw new Error(`${endpoint.baseUrl} answered with no choices`);
-      if (choice.finish_reason === "length") return null;
-      return AssistantMessage.parse({ ...choice.message, content: choice.message.content ?? "" });
+      const message = AssistantMessage.parse({ ...choice.message, content: choice.message.content ?? "" });
+      return choice.finish_reason === "length" ? { ...message, isCutOff: true } : message;
     } catch (error) {
       // A model that fills its context, or whose weights overflow, has failed the item. All else is our failure.
       const code = error instanceof OpenAI.APIError ? error.code : null;
@@ -63,8 +63,8 @@ export async function converse(task: Task, item: Omit<Item, "answer">, ask: Ask)
   ];
   for (let turn = 0; turn < task.limits.maxTurns; turn++) {
     const reply = await ask(messages);
-    if (!reply) break;
-    messages.push(reply);
+    if (reply) messages.push(reply);
+    if (!reply || reply.isCutOff) break;
     if (!reply.tool_calls?.length) return { messages, answer: reply.content };
     for (const call of reply.tool_calls) {
       const checked = checkToolCall(task.tools, call.function);

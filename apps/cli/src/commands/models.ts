@@ -2,7 +2,16 @@
 import { existsSync, readdirSync } from "node:fs";
 import { parse, resolve } from "node:path";
 import { checkpointFolder, jobModelFolder } from "@trainwright/api";
-import { dataNotice, formatCost, formatEval, formatScore, InputError, parseInput, RunConfig } from "@trainwright/core";
+import {
+  dataNotice,
+  formatCost,
+  formatEval,
+  formatScore,
+  InputError,
+  parseInput,
+  RunConfig,
+  weakModelWarning,
+} from "@trainwright/core";
 import { digestOf } from "@trainwright/db";
 import { follow } from "../follow.ts";
 import { type OutputOptions, printResult } from "../output.ts";
@@ -78,6 +87,8 @@ export async function train(file: string, options: TrainOptions): Promise<void> 
         runId,
       );
       writeFiles(options.out, (await jobModelFolder(connection.db, jobId)).files, true);
+      const warning = weakModelWarning({ pre, post, majorityBaseline });
+      if (warning) console.error(`Warning: ${warning}`);
       const out = resolve(options.out);
       const lines = [
         `Hidden score: ${formatEval(pre, preCutOff)} before, ${formatEval(post, postCutOff)} after`,

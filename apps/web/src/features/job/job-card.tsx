@@ -1,4 +1,4 @@
-import { formatScore } from "@trainwright/core";
+import { formatScore, weakModelWarning } from "@trainwright/core";
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Job } from "~/data/trpc.tsx";
@@ -29,6 +29,7 @@ export function JobCard({ job, title = "Job", children }: { job: Job; title?: st
       <StatusBadge status={job.status} />
     </>
   );
+  const warning = job.role === "result" && weakModelWarning(job);
   const curve = job.steps[0]?.metrics.reward === null ? "loss" : "reward";
   const series: Series<Job["steps"][number]>[] = [
     { name: curve, color: "quality", value: ({ metrics }) => metrics[curve] },
@@ -40,6 +41,7 @@ export function JobCard({ job, title = "Job", children }: { job: Job; title?: st
           {error}
         </Notice>
       ))}
+      {warning && <Notice tone="warn">{warning}</Notice>}
       <Stats items={scores} />
       {job.steps.length > 0 && (
         <figure>

@@ -7,7 +7,7 @@ import { type Column, Table } from "~/ui/table.tsx";
 type TaskScores = [task: string, scores: Record<string, Score>];
 
 export function RunSetup({ run: { runId, config, baselines } }: { run: Run }) {
-  const tasks = Object.entries(baselines ?? {});
+  const tasks = Object.entries(baselines ?? {}).sort(([a], [b]) => a.localeCompare(b));
   const models = [...new Set(tasks.flatMap(([, scores]) => Object.keys(scores)))];
   const columns: Column<TaskScores>[] = [
     { header: "Task", cell: ([task]) => task },
