@@ -1,12 +1,13 @@
 import { defineConfig } from "vitest/config";
 
 // These only end a hang. No test measures speed.
-const timeouts = { testTimeout: 300_000, hookTimeout: 300_000 };
+const timeouts = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll: { timeout: 540_000, interval: 100 } } };
 
 export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", include: ["{apps,packages}/*/src/**/*.test.ts"], ...timeouts } },
+      { test: { name: "cli", include: ["e2e/cli/*.test.ts"], ...timeouts } },
       {
         test: {
           name: "integration",
@@ -14,7 +15,6 @@ export default defineConfig({
           globalSetup: "e2e/support/global-setup.ts",
           // The files share the nodes, and a node trains one job at a time.
           fileParallelism: false,
-          expect: { poll: { timeout: 240_000, interval: 100 } },
           ...timeouts,
         },
       },

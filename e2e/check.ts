@@ -30,6 +30,7 @@ const CHECKS: Record<string, (env: Env) => Promise<Command[]>> = {
   ],
   unit: async () => [[packageProgram("vitest"), "run", "--project", "unit"]],
   runtime: async (env) => [await pythonTool(env, "pytest", "--quiet")],
+  cli: async () => [[packageProgram("vitest"), "run", "--project", "cli"]],
   integration: async () => [[packageProgram("vitest"), "run", "--project", "integration"]],
   async browser(env) {
     await ensureChromium(env);
