@@ -4,7 +4,8 @@ import pytest
 import torch
 from lookup_job import SYSTEM_PROMPT, TOOLS, flat
 
-from trainwright_runtime.gradients import sampled_token_logprobs
+from trainwright_runtime.gradients import GradientStats, sampled_token_logprobs
+from trainwright_runtime.reader import Reader
 from trainwright_runtime.schemas import Trajectory
 from trainwright_runtime.weights import Trained
 
@@ -102,3 +103,33 @@ def test_weights_for_another_revision_of_the_model_are_refused(client, weights, 
     older = replace(loaded.base, revision="older")
     digest = weights.save(Trained(older, loaded.lora, loaded.model))
     assert sample(client, digest, [], OPENING)["error"]["code"] == "revision_mismatch"
+
+
+def test_a_turns_raw_text_is_its_tokens_decoded(client, weights, checkpoint):
+    turn = sample(client, checkpoint, [], OPENING)
+    tokenizer = weights.load(checkpoint).base.chat.tokenizer
+    assert turn["raw"] == {
+        "given": tokenizer.apply_chat_template(OPENING, tools=TOOLS, tokenize=False, add_generation_prompt=True),
+        "written": tokenizer.decode(turn["tokens"]["sampledIds"]),
+    }
+
+
+def test_a_turn_can_be_read_while_it_is_sampled(client, checkpoint, monkeypatch):
+    drafts = []
+    branch = Reader.branch
+
+    def looking(reader, additions):
+        drafts.append(client.get("/policy/drafts/turn").json()["message"])
+        return branch(reader, additions)
+
+    monkeypatch.setattr(Reader, "branch", looking)
+    shorter = sample(client, checkpoint, [], OPENING, maxTokens=2)["message"]
+    assert drafts == [None, None]
+    sample(client, checkpoint, [], OPENING, maxTokens=3, turnId="turn")
+    assert drafts[-1] == shorter
+    assert client.get("/policy/drafts/turn").json() == {"message": None}
+
+
+def test_a_metric_that_is_not_finite_is_reported_as_missing():
+    stats = GradientStats(tokens=1, loss=float("inf"), kl=float("nan"), entropy=0.5)
+    assert stats.to_json() == {"tokens": 1, "loss": None, "kl": None, "entropy": 0.5, "gradNorm": None}

@@ -2,7 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from .memory import BatchSize
@@ -19,7 +19,9 @@ MAX_QUIET_WAITS = 25
 class Waiting:
     trained: Trained
     row: Row
-    reply: asyncio.Future[Row]
+    reply: asyncio.Future[Row] = field(default_factory=asyncio.Future)
+    # The copy of the row that is being sampled onto.
+    growing: Row | None = None
 
 
 class Batcher:
@@ -29,9 +31,8 @@ class Batcher:
         self._thread = ThreadPoolExecutor(max_workers=1)
         self._rows_at_once = BatchSize(MAX_BATCH_ROWS)
 
-    async def sample(self, trained: Trained, row: Row) -> Row:
+    async def sample(self, request: Waiting) -> Row:
         """Returns a copy of the row, with a reply sampled onto it."""
-        request = Waiting(trained, row, asyncio.get_running_loop().create_future())
         self._waiting.append(request)
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
@@ -77,6 +78,8 @@ def _sample(batch: list[Waiting], at_once: int) -> list[Row]:
     trained = batch[0].trained
     # Copies, so that a try which runs out of memory leaves no half-sampled row behind.
     rows = [request.row.copy() for request in batch]
+    for request, row in zip(batch, rows, strict=True):
+        request.growing = row
     for start in range(0, len(rows), at_once):
         Sampler(trained.model, trained.base.chat.stop_ids).turn(rows[start : start + at_once])
     return rows

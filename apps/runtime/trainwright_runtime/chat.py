@@ -44,7 +44,11 @@ class ChatFormat:
     def reply(self, token_ids: list[int], turn: int, tools: Sequence[Json], thinking: bool = False) -> Json:
         text_ids = [token for token in token_ids if token not in self.stop_ids]
         opening = "<think>" if self._opens_thinking[thinking] else ""
-        return parse_reply(opening + self.tokenizer.decode(text_ids, skip_special_tokens=False), turn, tools)
+        return parse_reply(opening + self.text_of(text_ids), turn, tools)
+
+    def text_of(self, token_ids: list[int]) -> str:
+        text: str = self.tokenizer.decode(token_ids, skip_special_tokens=False)
+        return text
 
     def _render_after_reply(self, messages_json: str, thinking: bool) -> list[int]:
         opening = [GREETING, {"role": "assistant", "content": REPLY_MARKER}]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import isfinite
 from typing import Any, Literal
 
 import torch
@@ -32,7 +33,9 @@ class GradientStats:
 
     def to_json(self) -> Json:
         measured = {"loss": self.loss, "kl": self.kl, "entropy": self.entropy, "gradNorm": self.grad_norm}
-        return {"tokens": self.tokens, **measured}
+        # JSON has no NaN or infinity.
+        finite = {name: value if value is not None and isfinite(value) else None for name, value in measured.items()}
+        return {"tokens": self.tokens, **finite}
 
 
 def micro_batch_size() -> BatchSize:

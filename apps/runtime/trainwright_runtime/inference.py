@@ -6,7 +6,7 @@ import time
 import uuid
 from collections import OrderedDict
 
-from .batching import Batcher
+from .batching import Batcher, Waiting
 from .blobs import SHA256
 from .errors import RefusedError
 from .sampler import Row
@@ -22,6 +22,7 @@ class Inference:
         self._batcher = Batcher()
         self._loaded: OrderedDict[str, Trained] = OrderedDict()
         self._loading = asyncio.Lock()
+        self._turns: dict[str | None, tuple[SampleRequest, Waiting]] = {}
 
     async def complete(self, request: ChatRequest) -> Json:
         trained = await self._model(request.model)
@@ -30,7 +31,7 @@ class Inference:
         thinking = request.chat_template_kwargs.enable_thinking
         row.give(chat.prompt_ids(request.messages, request.tools, thinking))
         prompt_tokens = len(row.token_ids)
-        reply = (await self._sample(trained, row)).token_ids[prompt_tokens:]
+        reply = (await self._sample(Waiting(trained, row))).token_ids[prompt_tokens:]
         turn = sum(m.get("role") == "assistant" for m in request.messages)
         message = chat.reply(reply, turn, request.tools, thinking)
         finish_reason = "tool_calls" if "tool_calls" in message else "stop"
@@ -59,19 +60,34 @@ class Inference:
         context_tokens = min(request.max_context_tokens, trained.base.context_tokens)
         row = Row(random.Random(request.seed), request.temperature, request.max_tokens, context_tokens)
         row.give(prior + given)
-        row = await self._sample(trained, row)
+        waiting = Waiting(trained, row)
+        self._turns[request.turn_id] = (request, waiting)
+        try:
+            row = await self._sample(waiting)
+        finally:
+            self._turns.pop(request.turn_id, None)
         reply = row.token_ids[len(prior) + len(given) :]
         return {
             "message": chat.reply(reply, len(prior), request.tools),
             "cutOff": reply[-1] not in chat.stop_ids,
             "tokens": {"givenIds": given, "sampledIds": reply, "logprobs": row.logprobs[-len(reply) :]},
+            "raw": {"given": chat.text_of(given), "written": chat.text_of(reply)},
         }
 
-    async def _sample(self, trained: Trained, row: Row) -> Row:
+    def draft(self, turn_id: str) -> Json | None:
+        """A policy's turn as far as it has been sampled."""
+        if turn_id not in self._turns:
+            return None
+        request, waiting = self._turns[turn_id]
+        reply = waiting.growing.token_ids[len(waiting.row.token_ids) :] if waiting.growing else []
+        return waiting.trained.base.chat.reply(reply, len(request.prior_token_ids), request.tools) if reply else None
+
+    async def _sample(self, waiting: Waiting) -> Row:
+        row = waiting.row
         if row.room <= 0:
             size, limit = len(row.token_ids), row.max_context_tokens
             raise RefusedError("context_length_exceeded", f"The prompt is {size} tokens; the limit is {limit}.")
-        return await self._batcher.sample(trained, row)
+        return await self._batcher.sample(waiting)
 
     async def _model(self, name: str) -> Trained:
         """`name` is a base model, or ends in @ and the digest of trained weights."""

@@ -1,6 +1,7 @@
 """Feeds rows of tokens to a model through one KV cache. Suffixes name axes: B rows, T tokens, V vocabulary."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -45,20 +46,41 @@ class Reader:
         logits_BTV: Tensor = output.logits
         return logits_BTV
 
-    def read_prompts(self, prompts: list[tuple[int, ...]]) -> None:
-        """Starts a row for each prompt. What all begin with is read once, and so is the rest of each different one."""
-        places = {prompt: place for place, prompt in enumerate(dict.fromkeys(prompts))}
-        common = [ids[0] for ids in takewhile(lambda ids: len(set(ids)) == 1, zip(*places, strict=False))]
+    def read_common(self, prompts: Iterable[Sequence[int]]) -> int:
+        """Starts one row, with what all the prompts begin with. Returns how many tokens that is."""
+        common = [ids[0] for ids in takewhile(lambda ids: len(set(ids)) == 1, zip(*prompts, strict=False))]
         if common:
             self.read([common])
-            self.select([0] * len(places))
-        if any(len(prompt) > len(common) for prompt in places):
-            self.read([prompt[len(common) :] for prompt in places])
-        self.select([places[prompt] for prompt in prompts])
+        return len(common)
+
+    def branch(self, additions: list[tuple[int, tuple[int, ...]]]) -> tuple[Tensor, list[int]]:
+        """Extends the row at each place with some ids, and drops the rest. Equal additions become one row, read once.
+
+        Returns each addition's logits for the next token, and its new place.
+        """
+        distinct = {addition: place for place, addition in enumerate(dict.fromkeys(additions))}
+        self.select([place for place, _ in distinct])
+        places = [distinct[addition] for addition in additions]
+        return self.read([ids for _, ids in distinct])[places, -1].float(), places
+
+    def read_prompts(self, prompts: list[tuple[int, ...]]) -> None:
+        """Starts a row for each prompt. What all begin with is read once, and so is the rest of each different one."""
+        shared = self.read_common(set(prompts))
+        places = [0] * len(prompts)
+        if any(len(prompt) > shared for prompt in prompts):
+            _, places = self.branch([(0, prompt[shared:]) for prompt in prompts])
+        self.select(places)
 
     def select(self, places: list[int]) -> None:
         """Keeps these rows, in this order. A row may be repeated."""
-        if self._filled_BT is not None:
+        if self._filled_BT is not None and places != list(range(len(self._filled_BT))):
             places_B = torch.tensor(places, device=self.model.device)
-            self._cache.batch_select_indices(places_B)
+            self._cache.reorder_cache(places_B)
             self._filled_BT = self._filled_BT[places_B]
+
+    def copy(self) -> "Reader":
+        """It shares this one's tensors, which a full-attention cache replaces and never writes into."""
+        twin = copy.copy(self)
+        twin._cache = copy.copy(self._cache)
+        twin._cache.layers = [copy.copy(layer) for layer in self._cache.layers]
+        return twin

@@ -23,7 +23,6 @@ class Row:
     max_context_tokens: int
     token_ids: list[int] = field(default_factory=list)
     logprobs: list[float | None] = field(default_factory=list)
-    cached_tokens: int = 0
 
     def give(self, token_ids: list[int]) -> None:
         self.token_ids += token_ids
@@ -38,54 +37,46 @@ class Row:
 
 
 class Sampler:
-    """Keeps one KV cache for all turns, where the model allows. Otherwise it reads each turn afresh."""
+    """Keeps the KV cache from turn to turn, where the model allows. Otherwise it reads each turn afresh."""
 
     def __init__(self, model: Any, stop_ids: frozenset[int], check: Callable[[], None] = lambda: None) -> None:
         self.model = model
         self.stop_ids = stop_ids
         self.check = check
-        self._rows: list[Row] = []
-        self._reader = Reader(model)
+        # The cache as it was before the last replies, with each row's place in it and how many of its tokens it holds.
+        # Finished rows leave the cache that replies are sampled on, so the next turn goes on from this one.
+        self._kept: tuple[Reader, dict[Row, tuple[int, int]]] | None = None
 
     @torch.inference_mode()
     def turn(self, rows: list[Row]) -> list[list[int]]:
         """Samples a reply onto each row. Later turns take a subset of these rows, and the rest are dropped."""
-        self._prepare(rows)
-        replies: list[list[int]] = [[] for _ in rows]
-        speaking = list(range(len(rows)))
-        while speaking:
+        starts = {row: len(row.token_ids) for row in rows}
+        reader, held = self._kept or self._begin(rows)
+        self.check()
+        logits_BV, places = reader.branch([(held[row][0], tuple(row.token_ids[held[row][1] :])) for row in rows])
+        if allows_holes(self.model):
+            self._kept = reader.copy(), {row: (place, starts[row]) for row, place in zip(rows, places, strict=True)}
+
+        speaking = rows
+        while True:
+            for row, token, logprob in zip(speaking, *_draw(logits_BV, speaking), strict=True):
+                row.token_ids.append(token)
+                row.logprobs.append(logprob)
+            going_on = [pair for pair in zip(speaking, places, strict=True) if self._goes_on(pair[0], starts[pair[0]])]
+            if not going_on:
+                return [row.token_ids[starts[row] :] for row in rows]
             self.check()
-            logits_BV = self._read_new_tokens(set(speaking))[speaking]
-            tokens, logprobs = _draw(logits_BV, [rows[index] for index in speaking])
-            for index, token, logprob in zip(speaking, tokens, logprobs, strict=True):
-                rows[index].token_ids.append(token)
-                rows[index].logprobs.append(logprob)
-                replies[index].append(token)
-            speaking = [index for index in speaking if not self._has_finished(rows[index], replies[index])]
-        return replies
+            speaking = [row for row, _ in going_on]
+            logits_BV, places = reader.branch([(place, (row.token_ids[-1],)) for row, place in going_on])
 
-    def _has_finished(self, row: Row, reply: list[int]) -> bool:
-        return reply[-1] in self.stop_ids or len(reply) >= row.max_turn_tokens or row.room <= 0
+    def _goes_on(self, row: Row, start: int) -> bool:
+        has_room = len(row.token_ids) - start < row.max_turn_tokens and row.room > 0
+        return has_room and row.token_ids[-1] not in self.stop_ids
 
-    def _prepare(self, rows: list[Row]) -> None:
-        if not allows_holes(self.model):
-            self._reader = Reader(self.model)
-            for row in rows:
-                row.cached_tokens = 0
-        elif not self._rows:
-            self._reader.read_prompts([tuple(row.token_ids[:-1]) for row in rows])
-            for row in rows:
-                row.cached_tokens = len(row.token_ids) - 1
-        elif rows != self._rows:
-            places = {row: index for index, row in enumerate(self._rows)}
-            self._reader.select([places[row] for row in rows])
-        self._rows = list(rows)
-
-    def _read_new_tokens(self, speaking: set[int]) -> Tensor:
-        unread = [row.token_ids[row.cached_tokens :] if i in speaking else [] for i, row in enumerate(self._rows)]
-        for row, ids in zip(self._rows, unread, strict=True):
-            row.cached_tokens += len(ids)
-        return self._reader.read(unread)[:, -1].float()
+    def _begin(self, rows: list[Row]) -> tuple[Reader, dict[Row, tuple[int, int]]]:
+        reader = Reader(self.model)
+        shared = reader.read_common([row.token_ids[:-1] for row in rows]) if allows_holes(self.model) else 0
+        return reader, dict.fromkeys(rows, (0, shared))
 
 
 def _draw(logits_BV: Tensor, rows: list[Row]) -> tuple[list[int], list[float]]:

@@ -70,6 +70,7 @@ class SampleRequest(Body):
     max_tokens: int = Field(gt=0)
     max_context_tokens: int = Field(gt=0)
     seed: int
+    turn_id: str | None = None
 
 
 class Trajectory(Body):

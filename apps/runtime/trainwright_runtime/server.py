@@ -86,6 +86,10 @@ def create_app(weights: WeightStore, token: str) -> FastAPI:
     async def sample(request: SampleRequest) -> Response:
         return _json(await inference.sample_policy(request))
 
+    @app.get("/policy/drafts/{turn_id}")
+    async def draft(turn_id: str) -> Response:
+        return _json({"message": inference.draft(turn_id)})
+
     @app.post("/policy/update")
     def update(request: UpdateRequest) -> Response:
         return _json(policy.update(weights, request))

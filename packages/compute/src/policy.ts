@@ -6,7 +6,9 @@ const Turn = z.object({
   message: AssistantMessage,
   cutOff: z.boolean(),
   tokens: z.object({ givenIds: z.array(z.int()), sampledIds: z.array(z.int()), logprobs: z.array(z.number()) }),
+  raw: z.object({ given: z.string(), written: z.string() }),
 });
+const Draft = z.object({ message: AssistantMessage.nullable() });
 const Created = z.object({ checkpoint: z.string() });
 const Updated = Created.extend({ metrics: UpdateMetrics });
 
@@ -15,6 +17,8 @@ export interface TurnRequest {
   newMessages: Message[];
   tools: ToolSchema[];
   seed: number;
+  /** Names the turn, so that it can be read while it is written. */
+  turnId: string;
 }
 
 export interface Trajectory {
@@ -58,6 +62,11 @@ export class Policy {
       if (isRefusal(error, "context_length_exceeded")) return null;
       throw error;
     }
+  }
+
+  /** A turn as far as it has been sampled. Null before its first token, and after its last. */
+  async draft(turnId: string): Promise<AssistantMessage | null> {
+    return (await this.runtime.call("GET", `/policy/drafts/${turnId}`, Draft)).message;
   }
 
   async update(checkpoint: string, trajectories: Trajectory[]): Promise<z.infer<typeof Updated>> {

@@ -1,6 +1,5 @@
 /** The node pool. A node serves one piece of work at a time, named by that work's lease key. */
-import type { Db, Tx } from "@trainwright/db";
-import { z } from "zod";
+import type { Db, Node, Tx } from "@trainwright/db";
 import { RuntimeClient } from "./runtime-client.ts";
 
 const POOL_LOCK = 7_400_001;
@@ -20,13 +19,19 @@ export interface NodeSource {
 export async function registerNodes(db: Db, { urls, token, priceUsdPerHour }: NodeSource): Promise<unknown[]> {
   const checks = urls.map(async (url) => {
     const node = new RuntimeClient(url, token, db, AbortSignal.timeout(HEALTH_TIMEOUT_MS));
-    const { device } = await node.call("GET", "/health", z.object({ device: z.string() }));
+    const device = await node.device();
     await db.$executeRaw`
       INSERT INTO "Node" (url, device, "priceUsdPerHour", "healthyAt") VALUES (${url}, ${device}, ${priceUsdPerHour}, now())
       ON CONFLICT (url) DO UPDATE
       SET device = excluded.device, "priceUsdPerHour" = excluded."priceUsdPerHour", "healthyAt" = now()`;
   });
   return (await Promise.allSettled(checks)).flatMap((check) => (check.status === "rejected" ? [check.reason] : []));
+}
+
+/** Those that may be given work, the most recently heard from first. */
+export function healthyNodes(db: Tx): Promise<Node[]> {
+  return db.$queryRaw`
+    SELECT * FROM "Node" WHERE "healthyAt" > now() - ${QUIET_SECONDS} * interval '1 s' ORDER BY "healthyAt" DESC`;
 }
 
 /** Takes a node that failed out of the pool, until it next answers a health check. */
@@ -48,11 +53,8 @@ export function assignNodes<Work extends { key: string }>(
     const work = await wanted(tx);
     await tx.node.updateMany({ where: { heldBy: { notIn: work.map(({ key }) => key) } }, data: { heldBy: null } });
 
-    const nodes = await tx.$queryRaw<{ url: string; heldBy: string | null; isHealthy: boolean }[]>`
-      SELECT url, "heldBy", "healthyAt" > now() - ${QUIET_SECONDS} * interval '1 s' AS "isHealthy"
-      FROM "Node" ORDER BY "healthyAt" DESC`;
-    const free = nodes.filter((node) => node.heldBy === null && node.isHealthy);
-    const held = new Set(nodes.map(({ heldBy }) => heldBy));
+    const free = (await healthyNodes(tx)).filter(({ heldBy }) => heldBy === null);
+    const held = new Set((await tx.node.findMany()).map(({ heldBy }) => heldBy));
     for (const { key } of work.filter((each) => !held.has(each.key))) {
       const node = free.shift();
       if (!node) break;

@@ -1,5 +1,7 @@
+import { setMaxListeners } from "node:events";
 import { messageOf } from "@trainwright/core";
 import { type Db, getArtifact, putArtifact } from "@trainwright/db";
+import { Agent, type Dispatcher, request } from "undici";
 import { z } from "zod";
 
 /** The runtime would answer the same if it were asked again. */
@@ -21,18 +23,33 @@ const Refusal = z.object({ error: z.object({ code: z.string(), message: z.string
 /** A restart or an eviction causes these, so trying again does help. */
 const PASSING_CODES = ["unknown_job"];
 
+/** A runtime may first have to download a model, or train on a CPU. */
+const REPLY_TIMEOUT_MS = 3_600_000;
+// An eval is hundreds of small requests, and fetch would spend more CPU on them than the model does.
+const dispatcher = new Agent({
+  headersTimeout: REPLY_TIMEOUT_MS,
+  bodyTimeout: REPLY_TIMEOUT_MS,
+  keepAliveTimeout: 60_000,
+});
+
 /** One runtime's HTTP service. Weights travel between its cache and the artifact store by digest. */
 export class RuntimeClient {
   constructor(
     readonly url: string,
     private readonly token: string,
     private readonly db: Db,
-    readonly signal?: AbortSignal,
-  ) {}
+    private readonly signal?: AbortSignal,
+  ) {
+    if (signal) setMaxListeners(0, signal);
+  }
 
-  async call<T>(method: string, path: string, reply: z.ZodType<T>, body?: object): Promise<T> {
+  async call<T>(method: Dispatcher.HttpMethod, path: string, reply: z.ZodType<T>, body?: object): Promise<T> {
     const response = await this.send(method, path, body && JSON.stringify(body));
     return reply.parse(await response.json());
+  }
+
+  async device(): Promise<string> {
+    return (await this.call("GET", "/health", z.object({ device: z.string() }))).device;
   }
 
   async revisionOf(model: string): Promise<string> {
@@ -40,12 +57,9 @@ export class RuntimeClient {
     return (await this.call("GET", path, z.object({ revision: z.string() }))).revision;
   }
 
-  chatEndpoint(model: string, weightsDigest?: string) {
-    return {
-      baseUrl: `${this.url}/v1`,
-      apiKey: this.token,
-      model: weightsDigest ? `${model}@${weightsDigest}` : model,
-    };
+  chatEndpoint(baseModel: string, weightsDigest?: string): (body: object) => Promise<unknown> {
+    const model = weightsDigest ? `${baseModel}@${weightsDigest}` : baseModel;
+    return (body) => this.call("POST", "/v1/chat/completions", z.unknown(), { ...body, model });
   }
 
   /** Copies weights that the runtime has just made into the artifact store. */
@@ -62,26 +76,28 @@ export class RuntimeClient {
     try {
       return await work();
     } catch (error) {
-      // By code, not by class: the eval reaches the runtime through another client.
-      if (!(error instanceof Error && "code" in error && error.code === "weights_missing")) throw error;
+      if (!isRefusal(error, "weights_missing")) throw error;
       await (await this.send("POST", "/weights", await getArtifact(this.db, digest))).arrayBuffer();
       return work();
     }
   }
 
-  private async send(method: string, path: string, body?: string | Buffer<ArrayBuffer>): Promise<Response> {
+  private async send(
+    method: Dispatcher.HttpMethod,
+    path: string,
+    body?: string | Buffer,
+  ): Promise<Dispatcher.ResponseData["body"]> {
     const type = typeof body === "string" ? "application/json" : "application/octet-stream";
     const headers = { authorization: `Bearer ${this.token}`, "content-type": type };
-    // A signal of its own, or every request would leave a listener on the caller's.
-    const signal = this.signal && AbortSignal.any([this.signal]);
-    const response = await fetch(this.url + path, { method, headers, body, signal }).catch((error: Error) => {
+    const options = { method, headers, body, dispatcher, signal: this.signal };
+    const { statusCode, body: reply } = await request(this.url + path, options).catch((error: unknown) => {
       this.signal?.throwIfAborted();
-      throw new Error(`The runtime at ${this.url} did not answer: ${messageOf(error.cause ?? error)}`);
+      throw new Error(`The runtime at ${this.url} did not answer: ${messageOf(error)}`);
     });
-    if (response.ok) return response;
+    if (statusCode < 300) return reply;
 
-    const refusal = Refusal.safeParse(await response.json().catch(() => null)).data?.error;
+    const refusal = Refusal.safeParse(await reply.json().catch(() => null)).data?.error;
     if (refusal && !PASSING_CODES.includes(refusal.code)) throw new RuntimeRefusal(refusal.code, refusal.message);
-    throw new Error(refusal?.message ?? `The runtime at ${this.url} answered ${response.status} to ${method} ${path}`);
+    throw new Error(refusal?.message ?? `The runtime at ${this.url} answered ${statusCode} to ${method} ${path}`);
   }
 }

@@ -38,10 +38,14 @@ export function taskIn(tasks: readonly Task[], name: string): Task | undefined {
   return tasks.find((task) => task.name === name) ?? tasks.find((task) => task.family === name);
 }
 
-export async function findTask(db: Tx, name: string): Promise<Task> {
-  const task = taskIn(BUILT_IN_TASKS, name) ?? taskIn(await allTasks(db), name);
+export function requireTask(tasks: readonly Task[], name: string): Task {
+  const task = taskIn(tasks, name);
   if (!task) throw new InputError(`There is no task or family "${name}". See them with: trainwright task list`);
   return task;
+}
+
+export async function findTask(db: Tx, name: string): Promise<Task> {
+  return taskIn(BUILT_IN_TASKS, name) ?? requireTask(await allTasks(db), name);
 }
 
 /** Storing the same thing again changes nothing. Only a family may be replaced, and only while nothing plays it. */

@@ -1,9 +1,5 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
 import { type AssistantMessage, callMessage, type Message } from "@trainwright/core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { BUILT_IN_TASKS } from "./catalog.ts";
 import { type Ask, converse, greedyModel, scoreHidden } from "./hidden-eval.ts";
 import type { Task } from "./task.ts";
@@ -25,6 +21,7 @@ test("a confusion matrix counts by the right label, and has a column for replies
   expect(await scoreHidden({ ...task, labelled, hiddenItems: () => items }, ask)).toEqual({
     score: 0.25,
     cutOffShare: 0.25,
+    marks: "1000",
     confusion: {
       labels: ["Ana", "Ben"],
       counts: [
@@ -46,41 +43,33 @@ test("a bad call gets an error, and the item goes on", async () => {
   expect(await scoreOne(ask)).toMatchObject({ score: 1, cutOffShare: 0 });
 });
 
-async function endpointThatAnswers(status: number, body: object) {
-  const requests: unknown[] = [];
-  const server = createServer(async (request, response) => {
-    requests.push(await json(request));
-    response.writeHead(status, { "content-type": "application/json", "retry-after-ms": "1" }).end(JSON.stringify(body));
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close());
-  return { baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, apiKey: "key", model: "m", requests };
-}
+const answers = (finish_reason: string) => async () => ({ choices: [{ message: say("Ben"), finish_reason }] });
+const refuses = (code: string) => () => Promise.reject(Object.assign(new Error(code), { code }));
 
 test("the eval is greedy, and sends no answer to the node", async () => {
-  const endpoint = await endpointThatAnswers(200, { choices: [{ message: say("Ben"), finish_reason: "stop" }] });
+  const requests: string[] = [];
+  const endpoint = (body: object) => {
+    requests.push(JSON.stringify(body));
+    return answers("stop")();
+  };
   expect(await scoreHidden(task, greedyModel(task, endpoint))).toMatchObject({ score: 0.5 });
-  expect(endpoint.requests).toMatchObject([{ temperature: 0 }, { temperature: 0 }]);
-  expect(JSON.stringify(endpoint.requests)).not.toMatch(/Secret|Ben/);
+  expect(requests.map((body) => JSON.parse(body).temperature)).toEqual([0, 0]);
+  expect(requests.join()).not.toMatch(/Secret|Ben/);
 });
 
 test.each([
-  ["is cut off", 200, { choices: [{ message: say("Ben"), finish_reason: "length" }] }],
-  ["fills its context", 400, { error: { code: "context_length_exceeded" } }],
-  ["has diverged", 400, { error: { code: "diverged" } }],
-])("a model that %s fails the item", async (_, status, body) => {
-  expect(await scoreOne(greedyModel(task, await endpointThatAnswers(status, body)))).toMatchObject({
-    score: 0,
-    cutOffShare: 1,
-  });
+  ["is cut off", answers("length")],
+  ["fills its context", refuses("context_length_exceeded")],
+  ["has diverged", refuses("diverged")],
+])("a model that %s fails the item", async (_, endpoint) => {
+  expect(await scoreOne(greedyModel(task, endpoint))).toMatchObject({ score: 0, cutOffShare: 1 });
 });
 
 test("a reply that was cut off can still be read, but is no answer", async () => {
-  const endpoint = await endpointThatAnswers(200, { choices: [{ message: say("Ben"), finish_reason: "length" }] });
-  const { messages, answer } = await converse(task, item, greedyModel(task, endpoint));
+  const { messages, answer } = await converse(task, item, greedyModel(task, answers("length")));
   expect([messages.at(-1)?.content, answer]).toEqual(["Ben", null]);
 });
 
 test("a node that fails gives no score at all", async () => {
-  await expect(scoreOne(greedyModel(task, await endpointThatAnswers(500, {})))).rejects.toThrow("500");
+  await expect(scoreOne(greedyModel(task, refuses("ECONNRESET")))).rejects.toThrow("ECONNRESET");
 });

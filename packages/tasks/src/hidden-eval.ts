@@ -6,20 +6,21 @@ import {
   type Message,
   normalize,
   type Score,
+  sum,
   toolSchemas,
 } from "@trainwright/core";
-import OpenAI from "openai";
+import { z } from "zod";
 import type { Item } from "./family.ts";
 import type { Task } from "./task.ts";
 
-/** Every item is asked at once, so on a CPU the last reply can be a long time coming. */
-const REQUEST_TIMEOUT_MS = 3_600_000;
+/** Posts to a model's OpenAI-compatible chat endpoint. If that refuses, it throws an error with the refusal's `code`. */
+export type ChatEndpoint = (body: object) => Promise<unknown>;
 
-export interface ChatEndpoint {
-  baseUrl: string;
-  apiKey: string;
-  model: string;
-}
+const Choice = z.object({
+  message: AssistantMessage.extend({ content: z.string().nullable() }),
+  finish_reason: z.string(),
+});
+const Completion = z.object({ choices: z.tuple([Choice]) });
 
 /** The model's next turn, or null if it could not take one. */
 export type Ask = (messages: Message[]) => Promise<(AssistantMessage & { isCutOff?: true }) | null>;
@@ -30,10 +31,8 @@ export interface Conversation {
   answer: string | null;
 }
 
-export function greedyModel(task: Task, endpoint: ChatEndpoint, signal?: AbortSignal): Ask {
-  const client = new OpenAI({ baseURL: endpoint.baseUrl, apiKey: endpoint.apiKey, timeout: REQUEST_TIMEOUT_MS });
+export function greedyModel(task: Task, endpoint: ChatEndpoint): Ask {
   const settings = {
-    model: endpoint.model,
     tools: task.tools.length > 0 ? toolSchemas(task.tools) : undefined,
     temperature: 0,
     max_tokens: task.limits.maxTokens,
@@ -41,15 +40,12 @@ export function greedyModel(task: Task, endpoint: ChatEndpoint, signal?: AbortSi
   };
   return async (messages) => {
     try {
-      // A signal of its own, or every request would leave a listener on the caller's.
-      const options = { signal: signal && AbortSignal.any([signal]) };
-      const [choice] = (await client.chat.completions.create({ ...settings, messages }, options)).choices;
-      if (!choice) throw new Error(`${endpoint.baseUrl} answered with no choices`);
-      const message = AssistantMessage.parse({ ...choice.message, content: choice.message.content ?? "" });
+      const [choice] = Completion.parse(await endpoint({ ...settings, messages })).choices;
+      const message = { ...choice.message, content: choice.message.content ?? "" };
       return choice.finish_reason === "length" ? { ...message, isCutOff: true } : message;
     } catch (error) {
       // A model that fills its context, or whose weights overflow, has failed the item. All else is our failure.
-      const code = error instanceof OpenAI.APIError ? error.code : null;
+      const code = error instanceof Error && "code" in error ? error.code : null;
       if (code === "context_length_exceeded" || code === "diverged") return null;
       throw error;
     }
@@ -75,16 +71,23 @@ export async function converse(task: Task, item: Omit<Item, "answer">, ask: Ask)
   return { messages, answer: null };
 }
 
+export interface EvalResult extends Score {
+  /** "1" or "0" for each item, right or wrong, so that two models can be compared item by item. */
+  marks: string;
+  confusion: Confusion | null;
+}
+
 /** The share of hidden items answered correctly. Answers never leave this process. */
-export async function scoreHidden(task: Task, ask: Ask): Promise<Score & { confusion: Confusion | null }> {
+export async function scoreHidden(task: Task, ask: Ask): Promise<EvalResult> {
   const results = await Promise.all(
     task.hiddenItems().map(async (item) => ({ right: item.answer, given: (await converse(task, item, ask)).answer })),
   );
-  const share = (matches: typeof results) => matches.length / results.length;
+  const marks = results.map(({ right, given }) => Number(given !== null && isCorrect(task.scorer, given, right)));
   const labels = task.labelled?.labels;
   return {
-    score: share(results.filter(({ right, given }) => given !== null && isCorrect(task.scorer, given, right))),
-    cutOffShare: share(results.filter(({ given }) => given === null)),
+    score: sum(marks) / results.length,
+    cutOffShare: results.filter(({ given }) => given === null).length / results.length,
+    marks: marks.join(""),
     confusion: labels ? confusionOf(labels, results) : null,
   };
 }
