@@ -2,7 +2,7 @@ import { MAX_SEED, SCORER_KINDS } from "@trainwright/core";
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { doctor } from "./commands/doctor.ts";
-import { exportRun } from "./commands/export.ts";
+import * as exports from "./commands/export.ts";
 import * as families from "./commands/families.ts";
 import * as jobs from "./commands/jobs.ts";
 import * as models from "./commands/models.ts";
@@ -76,11 +76,16 @@ command(program, "cancel <run>", "stop a run for good").action(runs.transition("
 command(program, "runs", "list runs").action(runs.list);
 program
   .command("export <run>")
-  .description("write a run's episodes to stdout")
+  .description("write a run's episodes, retrospective or config to stdout")
   .addOption(
-    new Option("--format <format>", "jsonl also holds the transcripts").choices(["csv", "jsonl"]).default("csv"),
+    new Option(
+      "--format <format>",
+      "csv or jsonl (with transcripts) for episodes, md for the retrospective, toml for the config",
+    )
+      .choices(["csv", "jsonl", "md", "toml"])
+      .default("csv"),
   )
-  .action(exportRun);
+  .action(exports.write);
 command(program, "leaderboard", "rank the agents and checkpoints that have been evaluated").action(runs.leaderboard);
 
 withAgent(uploading(command(program, "train <file>", "go from a file of inputs and answers to a trained model")))

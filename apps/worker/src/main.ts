@@ -4,14 +4,11 @@ import { DEFAULT_RETRY, type Engine, work } from "@trainwright/engine";
 import { openSandbox } from "@trainwright/harness";
 import { connectBus } from "@trainwright/queue";
 import { pino } from "pino";
-import { Agent, setGlobalDispatcher } from "undici";
 import manifest from "../package.json" with { type: "json" };
 import { readEnv } from "./env.ts";
 
 const SWEEP_EVERY_MS = 2000;
 const API_STALL_MS = 300_000;
-/** A runtime may first have to download a model, or train on a CPU. fetch would give up after five minutes. */
-const REPLY_TIMEOUT_MS = 3_600_000;
 
 function codeVersion(): string {
   try {
@@ -25,7 +22,6 @@ function codeVersion(): string {
 
 const env = readEnv();
 const log = pino();
-setGlobalDispatcher(new Agent({ headersTimeout: REPLY_TIMEOUT_MS, bodyTimeout: REPLY_TIMEOUT_MS }));
 const stop = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
 

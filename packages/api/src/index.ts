@@ -1,25 +1,27 @@
-import { loadTranscript, viewEpisode, viewLeaderboards } from "@trainwright/db";
+import { Weights } from "@trainwright/core";
+import { viewLeaderboards, viewSide, viewWhatIf } from "@trainwright/db";
 import { z } from "zod";
+import { episodes } from "./episodes.ts";
 import { jobs } from "./jobs.ts";
 import { runs } from "./runs.ts";
 import { tasks } from "./tasks.ts";
-import { createCallerFactory, Id, procedure, router, StepNumber } from "./trpc.ts";
+import { createCallerFactory, procedure, router, StepRange } from "./trpc.ts";
 
+export * from "./exports.ts";
 export * from "./model-folder.ts";
 export type { Context } from "./trpc.ts";
 
-const OfEpisode = z.object({ episodeId: Id });
-
 export const appRouter = router({
   runs,
+  episodes,
   jobs,
   tasks,
   leaderboards: procedure.query(({ ctx }) => viewLeaderboards(ctx.db)),
-  episodes: router({
-    get: procedure.input(OfEpisode).query(({ ctx, input }) => viewEpisode(ctx.db, input.episodeId)),
-    events: procedure
-      .input(OfEpisode.extend({ fromSeq: StepNumber.default(0) }))
-      .query(({ ctx, input }) => loadTranscript(ctx.db, input.episodeId, input.fromSeq)),
+  compare: router({
+    side: procedure.input(StepRange).query(({ ctx, input }) => viewSide(ctx.db, input)),
+    whatIf: procedure
+      .input(StepRange.extend({ weights: Weights }))
+      .query(({ ctx, input }) => viewWhatIf(ctx.db, input, input.weights)),
   }),
   /** Yields "changed" at once, and again whenever one of the topics changes. */
   live: procedure.input(z.object({ topics: z.array(z.string()).max(8) })).subscription(async function* ({

@@ -8,7 +8,14 @@ import {
   trainedScores,
   workspaceProblem,
 } from "@trainwright/core";
-import { cancelHandWrittenJob, createHandWrittenJob, createTrial, viewJob, viewTrial } from "@trainwright/db";
+import {
+  cancelHandWrittenJob,
+  createHandWrittenJob,
+  createTrial,
+  viewJob,
+  viewJobLog,
+  viewTrial,
+} from "@trainwright/db";
 import { findTask } from "@trainwright/tasks";
 import { z } from "zod";
 import { Id, procedure, router } from "./trpc.ts";
@@ -29,6 +36,8 @@ export const jobs = router({
     const majorityBaseline = job.split === "hidden" ? (labelled?.majorityBaseline ?? null) : null;
     return { ...job, timeLimitSeconds: limits.timeLimitSeconds, majorityBaseline };
   }),
+
+  log: procedure.input(OfJob).query(({ ctx, input }) => viewJobLog(ctx.db, input.jobId)),
 
   /** What an agent would earn, by default, for submitting this job at its first attempt. */
   reward: procedure.input(OfJob).query(async ({ ctx, input }) => {

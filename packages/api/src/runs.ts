@@ -1,14 +1,16 @@
-import { configWarnings, InputError, RunConfig } from "@trainwright/core";
+import { configWarnings, InputError, ModelName, RunConfig } from "@trainwright/core";
 import {
   cancelRun,
   createRun,
   type Db,
+  deleteRun,
+  editRun,
   listRuns,
   loadRun,
   pauseRun,
   type RunStatus,
   resumeRun,
-  searchEpisodes,
+  viewCurves,
   viewEpisodes,
   viewHeldOutGroups,
   viewJobsOfRun,
@@ -18,10 +20,18 @@ import {
 } from "@trainwright/db";
 import { tasksOfRun } from "@trainwright/tasks";
 import { z } from "zod";
-import { type Context, Id, procedure, router, StepNumber } from "./trpc.ts";
+import { loadFamilies } from "./families.ts";
+import { checkLaunch, estimateLaunch } from "./launch.ts";
+import { type Context, Id, procedure, router, StepNumber, storable } from "./trpc.ts";
 
 const OfRun = z.object({ runId: Id });
 const OfStep = OfRun.extend({ step: StepNumber });
+const OfConfig = z.object({ config: RunConfig });
+const Edit = OfRun.extend({
+  name: ModelName.optional(),
+  notes: storable(100_000).optional(),
+  isArchived: z.boolean().optional(),
+});
 
 async function announce({ bus }: Context, runId: string): Promise<void> {
   await bus.queues.enqueue("advanceRun", runId);
@@ -47,14 +57,18 @@ export const runs = router({
   openGroups: procedure.input(OfRun).query(({ ctx, input }) => viewOpenGroups(ctx.db, input.runId)),
   heldOutGroups: procedure.input(OfRun).query(({ ctx, input }) => viewHeldOutGroups(ctx.db, input.runId)),
   episodes: procedure.input(OfRun).query(({ ctx, input }) => viewEpisodes(ctx.db, input.runId)),
-  search: procedure
-    .input(OfRun.extend({ text: z.string().min(1).max(500) }))
-    .query(({ ctx, input }) => searchEpisodes(ctx.db, input.runId, input.text)),
+  curves: procedure.input(OfRun.extend({ family: z.string().optional() })).query(async ({ ctx: { db }, input }) => {
+    return viewCurves(db, input.runId, { ...(await loadFamilies(db)), family: input.family });
+  }),
   jobs: procedure.input(OfRun).query(({ ctx, input }) => viewJobsOfRun(ctx.db, input.runId)),
   step: procedure.input(OfStep).query(({ ctx, input }) => viewStep(ctx.db, input.runId, input.step)),
 
+  /** These two change nothing. They are mutations only because a config does not fit in a URL. */
+  check: procedure.input(OfConfig).mutation(({ ctx, input }) => checkLaunch(ctx, input.config)),
+  estimate: procedure.input(OfConfig).mutation(({ ctx, input }) => estimateLaunch(ctx, input.config)),
+
   /** With `from`, the run is a fork: it starts from that checkpoint. */
-  launch: procedure.input(z.object({ config: RunConfig, from: OfStep.optional() })).mutation(async ({ ctx, input }) => {
+  launch: procedure.input(OfConfig.extend({ from: OfStep.optional() })).mutation(async ({ ctx, input }) => {
     const { played, heldOut } = await tasksOfRun(ctx.db, input.config);
     const taskVersions = Object.fromEntries([...played, ...heldOut].map((task) => [task.name, task.evalVersion()]));
     const runId = await createRun(ctx.db, { ...input, taskVersions });
@@ -64,4 +78,12 @@ export const runs = router({
   pause: transition(pauseRun, "paused", "paused"),
   resume: transition(resumeRun, "running", "resumed"),
   cancel: transition(cancelRun, "cancelled", "cancelled"),
+  edit: procedure.input(Edit).mutation(async ({ ctx, input }) => {
+    await editRun(ctx.db, input.runId, input);
+    await ctx.bus.live.publish("runs", `run:${input.runId}`);
+  }),
+  delete: procedure.input(OfRun).mutation(async ({ ctx, input }) => {
+    await deleteRun(ctx.db, input.runId);
+    await ctx.bus.live.publish("runs");
+  }),
 });

@@ -32,3 +32,11 @@ export const procedure = t.procedure.use(async ({ next }) => {
 
 export const Id = z.string().regex(/^[\w-]{1,64}$/, "is not an id");
 export const StepNumber = z.int().min(0).max(1_000_000);
+export const StepRange = z.object({ runId: Id, from: StepNumber.optional(), to: StepNumber.optional() });
+
+/** Text that a text column can hold. */
+export const storable = (maxChars: number) =>
+  z
+    .string()
+    .max(maxChars)
+    .regex(/^[^\0\p{Cs}]*$/u, "must hold no NUL and no half of a surrogate pair");

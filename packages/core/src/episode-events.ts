@@ -19,11 +19,18 @@ export interface TurnTokens {
   logprobs: number[];
 }
 
+/** A turn as the model had it: what was added to its context, then what it wrote. */
+export interface RawTurn {
+  given: string;
+  written: string;
+}
+
 export interface AssistantEvent {
   kind: "assistant";
   message: AssistantMessage;
   cutOff: boolean;
   tokens?: TurnTokens;
+  raw?: RawTurn;
   /** Signed reasoning, which its API wants back unchanged. */
   replay?: unknown[];
 }

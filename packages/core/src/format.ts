@@ -1,16 +1,49 @@
+export const isFiniteNumber = (value: unknown): value is number => Number.isFinite(value);
+
 /** A score for people to read. A missing one is a dash, never a zero. */
 export function formatScore(score: number | null | undefined, digits = 2): string {
-  if (score === null || score === undefined) return "–";
+  if (!isFiniteNumber(score)) return "–";
   const text = score.toFixed(digits);
   return Number(text) === 0 ? (0).toFixed(digits) : text;
 }
 
 export function formatShare(share: number | null | undefined): string {
-  if (share === null || share === undefined) return "–";
+  if (!isFiniteNumber(share)) return "–";
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
 }
 
 /** A score is never shown without its share of cut-off answers, which may be all that it measures. */
 export function formatEval(score: number | null | undefined, cutOffShare: number | null | undefined): string {
   return score === null || score === undefined ? "–" : `${formatScore(score)} (${formatShare(cutOffShare)} cut off)`;
+}
+
+/** A change, with its sign. */
+export function formatChange(change: number | null | undefined, digits = 2): string {
+  const text = formatScore(change, digits);
+  return Number(text) > 0 ? `+${text}` : text;
+}
+
+/** A number of any size, to three figures. */
+export function formatNumber(value: number | null | undefined): string {
+  if (!isFiniteNumber(value)) return "–";
+  const rounded = Number(value.toPrecision(3));
+  return rounded !== 0 && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e5)
+    ? rounded.toExponential()
+    : `${rounded}`;
+}
+
+export function formatDuration(seconds: number | null): string {
+  if (seconds === null) return "unknown";
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172_800 ? `${(seconds / 3600).toFixed(1)} h` : `${(seconds / 86_400).toFixed(1)} days`;
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 999_500 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

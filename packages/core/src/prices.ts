@@ -11,3 +11,14 @@ export function formatCost(costUsd: number | null): string {
 export function tokenCostUsd(priceUsdPerMillion: number | null, tokens: number): number | null {
   return priceUsdPerMillion === null ? null : (priceUsdPerMillion * tokens) / 1e6;
 }
+
+/** What an agent behind an API charges for these tokens. */
+export function agentCostUsd(
+  agent: { inputPriceUsdPerMillion?: number; outputPriceUsdPerMillion?: number },
+  inputTokens: number,
+  outputTokens: number,
+): number | null {
+  const input = tokenCostUsd(agent.inputPriceUsdPerMillion ?? null, inputTokens);
+  const output = tokenCostUsd(agent.outputPriceUsdPerMillion ?? null, outputTokens);
+  return input === null || output === null ? null : input + output;
+}

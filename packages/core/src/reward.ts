@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clamp } from "./statistics.ts";
+import { clamp, sum } from "./statistics.ts";
 
 const share = z.number().min(0).max(1);
 
@@ -12,6 +12,24 @@ export const RewardSettings = z.strictObject({
   noAttemptPenalty: z.number().min(-1).max(0).default(-0.1),
 });
 export type RewardSettings = z.infer<typeof RewardSettings>;
+
+export const Weights = z.strictObject({ validationWeight: share, qualityWeight: share, speedWeight: share });
+export type Weights = z.infer<typeof Weights>;
+
+export const TERMS = ["validation", "quality", "speed", "penalty"] as const;
+export type Terms = Record<(typeof TERMS)[number], number>;
+
+/** What each component adds to the reward. */
+export function weigh({ validation, quality, speed, penalty }: Terms, weights: Weights): Terms {
+  return {
+    validation: weights.validationWeight * validation,
+    quality: weights.qualityWeight * quality,
+    speed: weights.speedWeight * speed,
+    penalty,
+  };
+}
+
+export const total = (terms: Terms): number => sum(TERMS.map((term) => terms[term]));
 
 export interface TrainedScores {
   post: number;
@@ -41,9 +59,14 @@ export function computeReward(outcome: Outcome, settings: RewardSettings): Rewar
   const validation = valid ? settings.attemptDecay ** (attempts - 1) : 0;
   const { quality, speed, uplift } = trained ? jobTerms(trained, settings) : { quality: 0, speed: 0, uplift: null };
   const penalty = attempts === 0 ? settings.noAttemptPenalty : 0;
-  const weighted =
-    settings.validationWeight * validation + settings.qualityWeight * quality + settings.speedWeight * speed;
-  return { reward: weighted + penalty, validation, quality, speed, penalty, uplift };
+  const terms = { validation, quality, speed, penalty };
+  return { reward: total(weigh(terms, settings)), ...terms, uplift };
+}
+
+/** What a job earns that is valid at once, picks the best base model and teaches it nothing. */
+export function idleReward(bestPre: number, settings: RewardSettings): number {
+  const trained = { post: bestPre, bestPre, trainSeconds: 0, timeLimitSeconds: 1 };
+  return computeReward({ attempts: 1, valid: true, trained }, settings).reward;
 }
 
 function jobTerms({ post, bestPre, trainSeconds, timeLimitSeconds }: TrainedScores, settings: RewardSettings) {

@@ -29,3 +29,8 @@ export function nextBatch<G extends OpenGroup>(schedule: Schedule, stepsDone: nu
     .every((group, i) => group.checkpoint + maxStepsOffPolicy >= stepsDone + 1 + Math.floor(i / groupsPerStep));
   return othersCanWait ? batch : null;
 }
+
+/** An agent that is only scored never changes, so none of its groups grows stale. */
+export function scheduleOf(config: Schedule & { mode: string }): Schedule {
+  return config.mode === "train" ? config : { ...config, maxStepsOffPolicy: Number.POSITIVE_INFINITY };
+}

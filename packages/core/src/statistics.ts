@@ -44,3 +44,30 @@ export function stratifiedMean(strata: readonly Stratum[]): { mean: number; marg
   const error = Math.sqrt(sum(strata.map(({ variance, count }) => Number(variance) / count))) / strata.length;
   return { mean: center, margin: quantile * error };
 }
+
+/** A moving average that forgets at the rate `1 - weight`, and is not drawn to 0 at its start. Gaps stay gaps. */
+export function smooth(values: readonly (number | null)[], weight: number): (number | null)[] {
+  let [total, mass] = [0, 0];
+  return values.map((value) => {
+    if (value === null || !Number.isFinite(value)) return null;
+    [total, mass] = [total * weight + value, mass * weight + 1];
+    return total / mass;
+  });
+}
+
+/** The 95% interval of a change in score on the same items, by Bonett and Price's adjustment of Wald's. */
+export function pairedInterval(items: number, gained: number, lost: number): { low: number; high: number } {
+  const [up, down] = [(gained + 1) / (items + 2), (lost + 1) / (items + 2)];
+  const margin = 1.96 * Math.sqrt((up + down - (up - down) ** 2) / (items + 2));
+  return { low: Math.max(-1, up - down - margin), high: Math.min(1, up - down + margin) };
+}
+
+/** Rounds each part up or down so that they add up to `whole`, which must be within one last digit of their sum. */
+export function roundTogether(parts: readonly number[], whole: number, digits: number): number[] {
+  const scaled = parts.map((part) => part * 10 ** digits);
+  const units = scaled.map(Math.floor);
+  const short = Math.max(0, Math.round(whole * 10 ** digits) - sum(units));
+  const remainder = (index: number) => Number(scaled[index]) - Number(units[index]);
+  const raised = [...parts.keys()].sort((a, b) => remainder(b) - remainder(a)).slice(0, short);
+  return units.map((floor, index) => (floor + Number(raised.includes(index))) / 10 ** digits);
+}

@@ -1,4 +1,4 @@
-import { parse, TomlError } from "smol-toml";
+import { parse, stringify, TomlError } from "smol-toml";
 import type { Checked } from "./errors.ts";
 
 export function parseToml(text: string): Checked<Record<string, unknown>> {
@@ -8,4 +8,8 @@ export function parseToml(text: string): Checked<Record<string, unknown>> {
     if (!(error instanceof TomlError)) throw error;
     return { ok: false, errors: [`line ${error.line}: ${error.message.split("\n")[0]}`] };
   }
+}
+
+export function toToml(settings: object): string {
+  return `${stringify(settings).trimEnd()}\n`;
 }

@@ -12,6 +12,9 @@ export const UpdateMetrics = z.object({
 });
 export type UpdateMetrics = z.infer<typeof UpdateMetrics>;
 
+/** Above this KL, the trainer no longer sees the distribution that was sampled from. */
+export const KL_WARNING = 0.01;
+
 export const JobStepReport = z.object({
   step: z.int(),
   metrics: UpdateMetrics.extend({

@@ -1,8 +1,77 @@
-import { type EpisodeEvent, toMessages } from "@trainwright/core";
+/** Finds a run's episodes by what happened in them, and by what was said. */
+import { type EPISODE_ORDERS, type EpisodeEvent, type OUTCOMES, toMessages } from "@trainwright/core";
 import type { Tx } from "./client.ts";
+import type { Prisma } from "./generated/client.ts";
+import { loadRun } from "./runs.ts";
 
-const MAX_MATCHES = 50;
-const EXCERPT_CHARS = 60;
+const PAGE_SIZE = 50;
+const EXCERPT_CHARS = 50;
+
+export interface EpisodeFilter {
+  runId: string;
+  from?: number;
+  to?: number;
+  tasks?: string[];
+  outcome?: (typeof OUTCOMES)[number];
+  baseModel?: string;
+  failure?: string;
+}
+
+export interface EpisodeSearch extends EpisodeFilter {
+  text?: string;
+  order: (typeof EPISODE_ORDERS)[number];
+  /** From 1. */
+  page: number;
+}
+
+const WITH_OUTCOME: Record<(typeof OUTCOMES)[number], Prisma.EpisodeWhereInput> = {
+  unscored: { status: { notIn: ["scored", "errored"] } },
+  errored: { status: "errored" },
+  "never submitted": { status: "scored", attempts: 0 },
+  invalid: { status: "scored", attempts: { gt: 0 }, jobId: null },
+  crashed: { status: "scored", job: { status: "crashed" } },
+  "no uplift": { uplift: 0 },
+  "beat baseline": { uplift: { gt: 0 } },
+};
+
+/** The order in which a run's episodes are listed, and stepped through. */
+export const inRunOrder = (way: "asc" | "desc"): Prisma.EpisodeOrderByWithRelationInput[] => [
+  { group: { isHeldOut: way } },
+  { group: { number: way } },
+  { number: way },
+];
+
+const SORTED: Record<EpisodeSearch["order"], Prisma.EpisodeOrderByWithRelationInput[]> = {
+  oldest: inRunOrder("asc"),
+  newest: [{ group: { isHeldOut: "asc" } }, { group: { number: "desc" } }, { number: "asc" }],
+  best: [{ reward: { sort: "desc", nulls: "last" } }, ...inRunOrder("asc")],
+  worst: [{ reward: { sort: "asc", nulls: "last" } }, ...inRunOrder("asc")],
+};
+
+function whereOf({ runId, from, to, tasks, outcome, baseModel, failure }: EpisodeFilter): Prisma.EpisodeWhereInput {
+  const step = from === undefined && to === undefined ? undefined : { gte: from, lte: to };
+  return {
+    runId,
+    group: { step, task: tasks && { in: tasks } },
+    job: baseModel === undefined ? undefined : { baseModel },
+    failures: failure === undefined ? undefined : { has: failure },
+    AND: outcome && WITH_OUTCOME[outcome],
+  };
+}
+
+/**
+ * Matches `text` in any letter case, composed or not. Postgres and JavaScript read it alike, and it needs no locale:
+ * the database's own case rules know only ASCII.
+ */
+function patternOf(text: string, spell: (piece: string) => string): string {
+  const literal = (piece: string) => spell(piece).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const anyCase = (letter: string) => {
+    // Lowering a capital sigma never gives the form that ends a word.
+    const cases = [letter, letter.toLowerCase(), letter.toUpperCase(), ...(/[Σσς]/.test(letter) ? "σς" : "")];
+    return `(?:${[...new Set(cases.flatMap((each) => [each, each.normalize("NFD")]))].map(literal).join("|")})`;
+  };
+  return [...text.normalize("NFC")].map(anyCase).join("");
+}
 
 function textsOf(event: EpisodeEvent): string[] {
   const written = event.kind === "tool_result" && event.wrote ? [event.wrote.content] : [];
@@ -18,32 +87,66 @@ function textsOf(event: EpisodeEvent): string[] {
   return [...written, ...said];
 }
 
-/** The first episodes of a run whose transcript holds `text` exactly, each with an excerpt. */
-export async function searchEpisodes(db: Tx, runId: string, text: string) {
+/** An excerpt from each of these episodes that holds `text`. */
+async function excerptsOf(db: Tx, episodeIds: string[], text: string) {
   // The stored JSON only narrows the search, as its own keys would match too.
-  const candidates = await db.$queryRaw<
-    { episodeId: string; group: number; isHeldOut: boolean; number: number; seqs: number[] }[]
-  >`
-    SELECT e.id AS "episodeId", g.number AS "group", g."isHeldOut", e.number, array_agg(v.seq ORDER BY v.seq) AS seqs
-    FROM "EpisodeEvent" v JOIN "Episode" e ON e.id = v."episodeId" JOIN "Group" g ON g.id = e."groupId"
-    WHERE e."runId" = ${runId} AND strpos(v."eventJson", ${JSON.stringify(text).slice(1, -1)}) > 0
-    GROUP BY e.id, g.id ORDER BY g."isHeldOut", g.number, e.number`;
-
-  const matches = [];
-  for (const { seqs, ...episode } of candidates) {
-    if (matches.length === MAX_MATCHES) return { matches, hasMore: true };
-    const rows = await db.episodeEvent.findMany({
-      where: { episodeId: episode.episodeId, seq: { in: seqs } },
-      orderBy: { seq: "asc" },
-      select: { eventJson: true },
-    });
-    const holder = rows.flatMap((row) => textsOf(JSON.parse(row.eventJson))).find((each) => each.includes(text));
-    if (holder === undefined) continue;
-    const at = holder.indexOf(text);
-    matches.push({
-      ...episode,
-      excerpt: holder.slice(Math.max(0, at - EXCERPT_CHARS), at + text.length + EXCERPT_CHARS),
-    });
+  const rows = await db.$queryRaw<{ episodeId: string; eventJson: string }[]>`
+    SELECT "episodeId", "eventJson" FROM "EpisodeEvent"
+    WHERE "episodeId" = ANY(${episodeIds}) AND "eventJson" ~ ${patternOf(text, (piece) => JSON.stringify(piece).slice(1, -1))}
+    ORDER BY seq`;
+  const pattern = new RegExp(patternOf(text, String));
+  const excerpts = new Map<string, Record<"before" | "match" | "after", string>>();
+  for (const { episodeId, eventJson } of rows) {
+    if (excerpts.has(episodeId)) continue;
+    const found = textsOf(JSON.parse(eventJson))
+      .map((each) => pattern.exec(each))
+      .find((each) => each !== null);
+    if (!found) continue;
+    const { 0: match, index, input } = found;
+    const [before, end] = [input.slice(Math.max(0, index - EXCERPT_CHARS), index), index + match.length];
+    excerpts.set(episodeId, { before, match, after: input.slice(end, end + EXCERPT_CHARS) });
   }
-  return { matches, hasMore: false };
+  return excerpts;
+}
+
+/** One page of matches. With `text`, the search stops once the page is full, so their total may be unknown. */
+export async function findEpisodes(db: Tx, search: EpisodeSearch) {
+  const { text, order, page } = search;
+  await loadRun(db, search.runId);
+  const [where, orderBy, skip] = [whereOf(search), SORTED[order], (page - 1) * PAGE_SIZE];
+  const include = {
+    group: { select: { number: true, isHeldOut: true, step: true, task: true } },
+    job: { select: { status: true, baseModel: true } },
+  };
+  const shown = { include, orderBy, omit: { draftJson: true } };
+  if (!text) {
+    const total = await db.episode.count({ where });
+    const rows = await db.episode.findMany({ where, ...shown, skip, take: PAGE_SIZE });
+    return { episodes: rows.map((row) => ({ ...row, excerpt: null })), total, hasMore: total > skip + PAGE_SIZE };
+  }
+
+  const unread = (await db.episode.findMany({ where, orderBy, select: { id: true } })).map(({ id }) => id);
+  const matches: [string, Awaited<ReturnType<typeof excerptsOf>>][] = [];
+  while (unread.length > 0 && matches.length <= skip + PAGE_SIZE) {
+    const batch = unread.splice(0, 4 * PAGE_SIZE);
+    const excerpts = await excerptsOf(db, batch, text);
+    for (const id of batch) if (excerpts.has(id)) matches.push([id, excerpts]);
+  }
+  const onPage = new Map(matches.slice(skip, skip + PAGE_SIZE));
+  const rows = await db.episode.findMany({ where: { id: { in: [...onPage.keys()] } }, ...shown });
+  return {
+    episodes: rows.map((row) => ({ ...row, excerpt: onPage.get(row.id)?.get(row.id) ?? null })),
+    total: unread.length > 0 ? null : matches.length,
+    hasMore: matches.length > skip + PAGE_SIZE,
+  };
+}
+
+/** The commonest probe errors and crashes, each with how many episodes it struck. */
+export function countFailures(db: Tx, { runId, from, to, tasks }: EpisodeFilter) {
+  return db.$queryRaw<{ failure: string; episodes: number; lastStep: number | null }[]>`
+    SELECT failure, count(*)::int AS episodes, max(g.step) AS "lastStep"
+    FROM "Episode" e JOIN "Group" g ON g.id = e."groupId", unnest(e.failures) failure
+    WHERE e."runId" = ${runId} AND (${tasks ?? null}::text[] IS NULL OR g.task = ANY(${tasks ?? null}))
+      AND (${from ?? null}::int IS NULL OR g.step >= ${from ?? null}) AND (${to ?? null}::int IS NULL OR g.step <= ${to ?? null})
+    GROUP BY failure ORDER BY episodes DESC, failure LIMIT 20`;
 }

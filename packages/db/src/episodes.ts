@@ -6,9 +6,10 @@ export const UNFINISHED_EPISODE: { in: EpisodeStatus[] } = { in: ["queued", "pla
 
 export async function appendEvent(db: Tx, episodeId: string, seq: number, event: EpisodeEvent): Promise<void> {
   const tokens = event.kind === "assistant" && event.tokens ? { ...event.tokens } : undefined;
-  const eventJson = JSON.stringify({ ...event, tokens: undefined });
+  const rawJson = event.kind === "assistant" ? JSON.stringify(event.raw) : undefined;
+  const eventJson = JSON.stringify({ ...event, tokens: undefined, raw: undefined });
   if (event.kind === "assistant" || event.kind === "ended") await saveDraft(db, episodeId, null);
-  await db.episodeEvent.createMany({ data: { episodeId, seq, eventJson, tokens } });
+  await db.episodeEvent.createMany({ data: { episodeId, seq, eventJson, tokens, rawJson } });
 }
 
 /** The turn that will be event `seq`, as far as it has been written. */
@@ -34,7 +35,11 @@ export async function loadTranscript(db: Tx, episodeId: string, fromSeq = 0): Pr
 
 /** Every event, with the token ids that let the episode go on or be trained on. */
 export async function loadHistory(db: Tx, episodeId: string): Promise<EpisodeEvent[]> {
-  const rows = await db.episodeEvent.findMany({ where: { episodeId }, orderBy: { seq: "asc" } });
+  const rows = await db.episodeEvent.findMany({
+    where: { episodeId },
+    orderBy: { seq: "asc" },
+    omit: { rawJson: true },
+  });
   return rows.map((row) => {
     const event: EpisodeEvent = JSON.parse(row.eventJson);
     return event.kind === "assistant" && row.tokens ? { ...event, tokens: row.tokens as unknown as TurnTokens } : event;

@@ -17,7 +17,10 @@ function entryOf(run: StoredRun, parentName: string | undefined, results: TaskRe
   const { mean, margin } = stratifiedMean(results);
   return {
     runId: run.id,
-    agent: parentName === undefined ? run.config.agent.model : `${parentName}, checkpoint ${run.parentStep}`,
+    agent:
+      run.parentStep === null
+        ? run.config.agent.model
+        : `${parentName ?? "A deleted run"}, checkpoint ${run.parentStep}`,
     episodes: total("count"),
     /** Each task counts the same, however many episodes it had. */
     reward: mean,

@@ -1,11 +1,15 @@
 /** What pages and commands show of runs and steps. */
 import { mean, type UpdateMetrics } from "@trainwright/core";
 import type { Tx } from "./client.ts";
-import type { Draft } from "./episodes.ts";
 import type { Prisma } from "./generated/client.ts";
 import { runCosts } from "./ledger.ts";
 import { found } from "./not-found.ts";
+import { secondsPerStep } from "./pace.ts";
 import { loadRun, toStoredRun } from "./runs.ts";
+
+const SPARKLINE_POINTS = 30;
+/** The latest steps, by which the time left is judged. */
+const PACE_STEPS = 10;
 
 export interface StepSummary {
   step: number;
@@ -33,26 +37,37 @@ export async function listRuns(db: Tx) {
   const runs = (await db.run.findMany({ orderBy: { createdAt: "desc" } })).map(toStoredRun);
   const ids = runs.map(({ id }) => id);
   const costOf = await runCosts(db, ids);
-  const latest = await db.$queryRaw<{ runId: string; reward: number | null }[]>`
-    SELECT r.id AS "runId", avg(e.reward) AS reward
-    FROM "Run" r JOIN "Group" g ON g."runId" = r.id AND g.step = r."stepsDone" JOIN "Episode" e ON e."groupId" = g.id
-    GROUP BY r.id`;
-  return runs.map(({ id, name, status, stepsDone, config, createdAt }) => ({
-    runId: id,
-    name,
-    mode: config.mode,
-    status,
-    stepsDone,
-    stepsPlanned: config.steps,
-    lastReward: latest.find(({ runId }) => runId === id)?.reward ?? null,
-    costUsd: costOf(id),
-    createdAt: createdAt.toISOString(),
-  }));
+  const curves = await db.$queryRaw<{ runId: string; rewards: (number | null)[] }[]>`
+    SELECT "runId", array_agg(reward ORDER BY step) AS rewards FROM (
+      SELECT g."runId", g.step, avg(e.reward) AS reward
+      FROM "Run" r JOIN "Group" g ON g."runId" = r.id AND g.step <= r."stepsDone" JOIN "Episode" e ON e."groupId" = g.id
+      GROUP BY g."runId", g.step) steps
+    GROUP BY "runId"`;
+  return runs.map(({ id, name, notes, status, stepsDone, config, createdAt, archivedAt }) => {
+    const rewards = curves.find(({ runId }) => runId === id)?.rewards ?? [];
+    const width = Math.ceil(rewards.length / SPARKLINE_POINTS);
+    const starts = [...rewards.keys()].filter((index) => index % width === 0);
+    return {
+      runId: id,
+      name,
+      notes,
+      mode: config.mode,
+      agent: config.agent.model,
+      status,
+      isArchived: archivedAt !== null,
+      stepsDone,
+      stepsPlanned: config.steps,
+      lastReward: rewards.at(-1) ?? null,
+      sparkline: starts.map((start) => mean(rewards.slice(start, start + width))),
+      costUsd: costOf(id),
+      createdAt: createdAt.toISOString(),
+    };
+  });
 }
 
 export async function viewRun(db: Tx, runId: string) {
   const run = await loadRun(db, runId);
-  const { name, status, pauseReason, config, baselines, stepsDone, parentId, parentStep } = run;
+  const { name, notes, status, pauseReason, config, baselines, stepsDone, parentId, parentStep } = run;
   const heldOut = await db.$queryRaw<HeldOutSummary[]>`
     SELECT g.checkpoint, count(e.reward)::int AS episodes, avg(e.reward) AS reward
     FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
@@ -71,10 +86,15 @@ export async function viewRun(db: Tx, runId: string) {
   const lastCheckpoint = (await db.checkpoint.aggregate({ where: { runId }, _max: { step: true } }))._max.step;
   const costUsd = (await runCosts(db, [runId]))(runId);
   const forkedFrom = parentId !== null && parentStep !== null ? { runId: parentId, step: parentStep } : null;
+  const stepSeconds = status === "running" ? await secondsPerStep(db, run, PACE_STEPS) : null;
   return {
     runId,
     name,
+    notes,
     status,
+    isArchived: run.archivedAt !== null,
+    secondsLeft: stepSeconds === null ? null : stepSeconds * (config.steps - stepsDone),
+    codeVersion: run.codeVersion,
     pauseReason,
     config,
     baselines,
@@ -111,8 +131,9 @@ async function viewGroups(db: Tx, where: Prisma.GroupWhereInput) {
     orderBy: [{ isHeldOut: "asc" }, { number: "asc" }],
     include: { episodes: { orderBy: { number: "asc" }, omit: { draftJson: true }, include: { job } } },
   });
-  return groups.map(({ finishedAt: _, ...group }) => ({
+  return groups.map(({ finishedAt, ...group }) => ({
     ...group,
+    finished: finishedAt !== null,
     meanReward: mean(group.episodes.map(({ reward }) => reward)),
   }));
 }
@@ -126,11 +147,4 @@ export async function viewEpisodes(db: Tx, runId: string) {
       return { ...place, ...episode, jobStatus: job?.status ?? null, baseModel: job?.baseModel ?? null };
     }),
   );
-}
-
-export async function viewEpisode(db: Tx, episodeId: string) {
-  const group = { select: { number: true, task: true, step: true, checkpoint: true, isHeldOut: true } };
-  const row = await db.episode.findUnique({ where: { id: episodeId }, include: { group } });
-  const { draftJson, ...episode } = found(row, `episode "${episodeId}"`);
-  return { ...episode, draft: draftJson && episode.status === "playing" ? (JSON.parse(draftJson) as Draft) : null };
 }

@@ -68,7 +68,10 @@ export async function pauseRun(db: Tx, id: string, reason?: string): Promise<voi
 }
 
 export async function resumeRun(db: Tx, id: string): Promise<void> {
-  await db.run.updateMany({ where: { id, status: "paused" }, data: { status: "running", pauseReason: null } });
+  await db.run.updateMany({
+    where: { id, status: "paused" },
+    data: { status: "running", pauseReason: null, archivedAt: null, resumedAt: new Date() },
+  });
 }
 
 export async function cancelRun(db: Db, id: string): Promise<void> {

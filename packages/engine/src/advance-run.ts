@@ -1,20 +1,23 @@
 /** The outer loop. No process owns a run: this short transaction moves it on, and is safe to repeat. */
-import { computeReward, groupAdvantages, nextBatch, trainedScores } from "@trainwright/core";
-import { lockRun, pauseRun, type StoredRun, type Tx, UNFINISHED_EPISODE } from "@trainwright/db";
+import { computeReward, groupAdvantages, nextBatch, scheduleOf, trainedScores } from "@trainwright/core";
+import { errorsOf, lockRun, pauseRun, type StoredRun, type Tx, UNFINISHED_EPISODE } from "@trainwright/db";
 import type { Topic } from "@trainwright/queue";
-import { allTasks, chooseTasks, findTask, taskInTurn } from "@trainwright/tasks";
+import { allTasks, chooseTasks, requireTask, type Task, taskInTurn } from "@trainwright/tasks";
 import type { Engine } from "./context.ts";
+import { describeEpisodes } from "./describe-episodes.ts";
 import { startGroups, startHeldOutGroups } from "./start-groups.ts";
 import { advanceTuning } from "./tune.ts";
 
 export async function advanceRun({ db, bus }: Engine, runId: string): Promise<void> {
   const moved = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
-    const scored = await scoreEpisodes(tx, run);
+    const tasks = await allTasks(tx);
+    const scored = await scoreEpisodes(tx, run, tasks);
+    await describeEpisodes(tx, runId);
     const failure = await closeGroups(tx, run);
     if (failure) await pauseRun(tx, runId, `Every episode of a group errored. The last error: ${failure}`);
     const mayGoOn = !failure && run.status === "running" && run.preparedAt !== null;
-    return { scored, ...(mayGoOn ? await goOn(tx, run) : IDLE) };
+    return { scored, ...(mayGoOn ? await goOn(tx, run, tasks) : IDLE) };
   });
 
   await bus.queues.enqueue("playEpisode", ...moved.started);
@@ -24,10 +27,10 @@ export async function advanceRun({ db, bus }: Engine, runId: string): Promise<vo
 
 const IDLE = { started: [], hasStep: false };
 
-async function goOn(tx: Tx, run: StoredRun): Promise<{ started: string[]; hasStep: boolean }> {
+async function goOn(tx: Tx, run: StoredRun, tasks: Task[]): Promise<{ started: string[]; hasStep: boolean }> {
   const { id, config, stepsDone, baselines } = run;
   // The tasks that the run began with, even if their families have since gained others.
-  const known = (await allTasks(tx)).filter(({ name }) => Object.hasOwn(baselines ?? {}, name));
+  const known = tasks.filter(({ name }) => Object.hasOwn(baselines ?? {}, name));
   const { played, heldOut } = chooseTasks(known, config);
   const complete = async () => {
     await tx.run.update({ where: { id }, data: { status: "completed", finishedAt: new Date() } });
@@ -44,7 +47,7 @@ async function goOn(tx: Tx, run: StoredRun): Promise<{ started: string[]; hasSte
 }
 
 /** Scores each episode whose agent has finished, and whose job, if it has one, has too. Returns their ids. */
-async function scoreEpisodes(tx: Tx, run: StoredRun): Promise<string[]> {
+async function scoreEpisodes(tx: Tx, run: StoredRun, tasks: Task[]): Promise<string[]> {
   const episodes = await tx.episode.findMany({
     where: {
       runId: run.id,
@@ -55,11 +58,11 @@ async function scoreEpisodes(tx: Tx, run: StoredRun): Promise<string[]> {
   });
   for (const { id, attempts, job } of episodes) {
     if (job?.status === "errored") {
-      const error = JSON.parse(job.errorsJson).join(" ");
+      const error = errorsOf(job).join(" ");
       await tx.episode.update({ where: { id }, data: { status: "errored", error } });
       continue;
     }
-    const trained = job && trainedScores(job, (await findTask(tx, job.task)).limits.timeLimitSeconds);
+    const trained = job && trainedScores(job, requireTask(tasks, job.task).limits.timeLimitSeconds);
     const breakdown = computeReward({ attempts, valid: job !== null, trained }, run.config.reward);
     const data = { ...breakdown, post: job?.post, postCutOff: job?.postCutOff };
     await tx.episode.update({ where: { id }, data: { status: "scored", ...data } });
@@ -95,9 +98,7 @@ async function openStep(tx: Tx, { id: runId, config, stepsDone }: StoredRun): Pr
     orderBy: { number: "asc" },
   });
   const open = groups.map((group) => ({ ...group, finished: group.finishedAt !== null }));
-  // An agent that is only scored never changes, so none of its groups grows stale.
-  const maxStepsOffPolicy = config.mode === "train" ? config.maxStepsOffPolicy : Number.POSITIVE_INFINITY;
-  const batch = nextBatch({ ...config, maxStepsOffPolicy }, stepsDone, open);
+  const batch = nextBatch(scheduleOf(config), stepsDone, open);
   if (!batch) return false;
   await tx.step.create({ data: { runId, number } });
   await tx.group.updateMany({ where: { id: { in: batch.map(({ id }) => id) } }, data: { step: number } });

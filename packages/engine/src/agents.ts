@@ -1,10 +1,12 @@
 /** The agent that plays an episode: a checkpoint on our runtime, or a model behind a chat API. */
+import { setTimeout as sleep } from "node:timers/promises";
 import {
+  type AssistantMessage,
+  agentCostUsd,
   apiAgentOf,
   deriveSeed,
   joinTurns,
   type Provider,
-  type RunConfig,
   tokenCostUsd,
   toMessages,
   turnsIn,
@@ -16,6 +18,8 @@ import type { Engine } from "./context.ts";
 import { type Holder, policyFor } from "./leased-work.ts";
 
 const DRAFT_EVERY_MS = 200;
+/** A turn that is over sooner is not worth asking about. */
+const FIRST_DRAFT_MS = 1000;
 
 export interface Seat {
   engine: Engine;
@@ -31,7 +35,29 @@ export function agentFor(seat: Seat): Agent {
   return api ? remoteAgent(seat, api) : policyAgent(seat);
 }
 
-function policyAgent({ engine, holder, run, episodeId, checkpoint, seed }: Seat): Agent {
+async function showDraft({ engine, holder, episodeId }: Seat, seq: number, message: AssistantMessage): Promise<void> {
+  await holder.write((tx) => saveDraft(tx, episodeId, { seq, message }));
+  await engine.bus.live.publish(`episode:${episodeId}`);
+}
+
+/** Repeats `look` while `work` is under way. A look that fails loses only a draft. */
+async function watching<T>(work: Promise<T>, look: () => Promise<void>): Promise<T> {
+  const over = new AbortController();
+  async function watch(): Promise<void> {
+    for (let delayMs = FIRST_DRAFT_MS; ; delayMs = DRAFT_EVERY_MS) {
+      await sleep(delayMs, undefined, over);
+      await look();
+    }
+  }
+  const watched = watch().catch(() => {});
+  return work.finally(() => {
+    over.abort();
+    return watched;
+  });
+}
+
+function policyAgent(seat: Seat): Agent {
+  const { engine, holder, run, episodeId, checkpoint, seed } = seat;
   const { db } = engine;
   const policy = policyFor(engine, run.config, holder);
   let digest: string | undefined;
@@ -40,11 +66,11 @@ function policyAgent({ engine, holder, run, episodeId, checkpoint, seed }: Seat)
     // Decoding and encoding again can move token boundaries, so earlier turns go back as the ids that were sampled.
     const priorTokenIds = joinTurns(turnsIn(events)).tokenIds;
     const newMessages = toMessages(events.slice(events.findLastIndex(({ kind }) => kind === "assistant") + 1));
-    const turn = await policy.sample(digest, {
-      priorTokenIds,
-      newMessages,
-      tools,
-      seed: deriveSeed(seed, events.length),
+    const turnId = `${episodeId}-${events.length}`;
+    const request = { priorTokenIds, newMessages, tools, seed: deriveSeed(seed, events.length), turnId };
+    const turn = await watching(policy.sample(digest, request), async () => {
+      const message = await policy.draft(turnId);
+      if (message) await showDraft(seat, events.length, message);
     });
     if (!turn) return "token_limit";
     const [inputTokens, outputTokens] = [
@@ -57,14 +83,9 @@ function policyAgent({ engine, holder, run, episodeId, checkpoint, seed }: Seat)
   };
 }
 
-function priceOf({ agent }: RunConfig, inputTokens: number, outputTokens: number): number | null {
-  const input = tokenCostUsd(agent.inputPriceUsdPerMillion ?? null, inputTokens);
-  const output = tokenCostUsd(agent.outputPriceUsdPerMillion ?? null, outputTokens);
-  return input === null || output === null ? null : input + output;
-}
-
-function remoteAgent({ engine, holder, run, episodeId }: Seat, api: { provider: Provider; model: string }): Agent {
-  const { db, bus, apis } = engine;
+function remoteAgent(seat: Seat, api: { provider: Provider; model: string }): Agent {
+  const { engine, holder, run, episodeId } = seat;
+  const { db, apis } = engine;
   const { id: runId, config } = run;
   let [seq, draftedAt] = [0, 0];
   const agent = apiAgent({
@@ -78,11 +99,10 @@ function remoteAgent({ engine, holder, run, episodeId }: Seat, api: { provider: 
       const message = draft();
       if (!message.content && !message.reasoning_content && !message.tool_calls) return;
       draftedAt = performance.now();
-      await holder.write((tx) => saveDraft(tx, episodeId, { seq, message }));
-      await bus.live.publish(`episode:${episodeId}`);
+      await showDraft(seat, seq, message);
     },
     bill(usage) {
-      const costUsd = usage && priceOf(config, usage.inputTokens, usage.outputTokens);
+      const costUsd = usage && agentCostUsd(config.agent, usage.inputTokens, usage.outputTokens);
       return recordCost(db, { kind: "llm", runId, episodeId, ...usage, costUsd });
     },
   });
@@ -92,7 +112,11 @@ function remoteAgent({ engine, holder, run, episodeId }: Seat, api: { provider: 
     if (budgetUsd !== undefined) {
       const spent = (await runCosts(db, [runId]))(runId);
       // At worst a token a byte, and a reply of the full length. A cost that is unknown cannot be kept in a budget.
-      const atWorst = priceOf(config, Buffer.byteLength(JSON.stringify([events, tools])), config.episode.maxTurnTokens);
+      const atWorst = agentCostUsd(
+        config.agent,
+        Buffer.byteLength(JSON.stringify([toMessages(events), tools])),
+        config.episode.maxTurnTokens,
+      );
       if (spent === null || atWorst === null || spent + atWorst > budgetUsd) return "budget";
     }
     [seq, draftedAt] = [events.length, Number.NEGATIVE_INFINITY];

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Consumer, consume } from "@trainwright/queue";
 import { advanceRun } from "./advance-run.ts";
+import { checkLaunch } from "./check-launch.ts";
 import type { Engine } from "./context.ts";
 import { playStoredEpisode } from "./play-episode.ts";
 import { prepareRun } from "./prepare-run.ts";
@@ -28,6 +29,7 @@ export async function work(engine: Engine, settings: WorkSettings): Promise<void
     { name: "updateAgent", concurrency: 2, handle: (id) => updateAgent(engine, id) },
     { name: "playEpisode", concurrency: settings.episodeConcurrency, handle: (id) => playStoredEpisode(engine, id) },
     { name: "tryModel", concurrency: 2, handle: (id) => tryModel(engine, id) },
+    { name: "checkLaunch", concurrency: 4, handle: (id) => checkLaunch(engine, id) },
     // The pool is the real limit: a job is queued only once it has a node.
     { name: "trainJob", concurrency: 256, handle: (id) => trainJob(engine, id) },
   ];

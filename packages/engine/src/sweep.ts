@@ -2,6 +2,7 @@ import { registerNodes } from "@trainwright/compute";
 import { messageOf } from "@trainwright/core";
 import { busyKeys } from "@trainwright/db";
 import type { Engine } from "./context.ts";
+import { UNDESCRIBED } from "./describe-episodes.ts";
 import { leaseKey } from "./leased-work.ts";
 import { dispatch } from "./nodes.ts";
 
@@ -16,7 +17,9 @@ export async function sweep(engine: Engine): Promise<void> {
     where: { OR: [{ status: "running" }, { status: "paused", episodes: { some: { status: "waiting" } } }] },
     ...idOnly,
   });
-  await bus.queues.enqueue("advanceRun", ...runs.map(({ id }) => id));
+  // Those scored by a release that did not describe them.
+  const undescribed = await db.episode.groupBy({ by: "runId", where: UNDESCRIBED });
+  await bus.queues.enqueue("advanceRun", ...runs.map(({ id }) => id), ...undescribed.map(({ runId }) => runId));
 
   const episodes = await db.episode.findMany({
     where: {

@@ -1,11 +1,21 @@
 /** The job pipeline: train on a node, answer its calls from the sandbox, then score it on the hidden eval. */
 import { type RuntimeClient, removeFromNode, trainOnNode } from "@trainwright/compute";
-import { checkJobConfig, type Files, type JobConfig, JobCrash, toolSchemas } from "@trainwright/core";
+import {
+  checkJobConfig,
+  type Files,
+  formatEval,
+  formatScore,
+  type JobConfig,
+  JobCrash,
+  messageOf,
+  toolSchemas,
+} from "@trainwright/core";
 import { type Job, LeaseLost, loadRun, type Tx, UNFINISHED_JOB } from "@trainwright/db";
 import { probeJob, withJobEnvironment } from "@trainwright/harness";
 import { findTask, greedyModel, scoreHidden, type Task, variantOf } from "@trainwright/tasks";
-import { baselinesFor } from "./baselines.ts";
+import { baselineOf, baselinesFor } from "./baselines.ts";
 import type { Engine } from "./context.ts";
+import { JobLog } from "./job-log.ts";
 import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
 import { dispatch, onHeldNode } from "./nodes.ts";
 
@@ -46,6 +56,7 @@ export async function trainJob(engine: Engine, id: string): Promise<void> {
 
 class Pipeline {
   private readonly files: Files;
+  private readonly log: JobLog;
 
   constructor(
     private readonly engine: Engine,
@@ -55,10 +66,12 @@ class Pipeline {
     private readonly task: Task,
   ) {
     this.files = JSON.parse(job.filesJson);
+    this.log = new JobLog(holder, job.id);
   }
 
   async run(device: string): Promise<void> {
     const { engine, node, job, task, files } = this;
+    // An agent's job was probed in its episode, and a result is a copy of a job that trained.
     const isUnprobed = (job.runId === null || job.role === "reference") && job.status === "queued";
     const errors = isUnprobed ? await probeJob(engine.sandbox, task, files) : [];
     if (errors.length > 0) return this.save(ended("invalid", errors));
@@ -69,13 +82,13 @@ class Pipeline {
     const status = job.weightsDigest ? "scoring" : "training";
     await this.save({ status, baseModel, device, ...(await this.baselines(baseModel)) });
     try {
-      const digest = job.weightsDigest ?? (await this.train(config.value));
-      const model = greedyModel(task, node.chatEndpoint(baseModel, digest), node.signal);
-      const { score, cutOffShare, confusion } = await node.withWeights(digest, () => scoreHidden(task, model));
-      const confusionJson = confusion && JSON.stringify(confusion);
-      await this.save({ ...ended("succeeded"), post: score, postCutOff: cutOffShare, confusionJson });
+      await this.score(baseModel, job.weightsDigest ?? (await this.train(config.value, device)));
     } catch (error) {
-      if (!(error instanceof JobCrash)) throw error;
+      const isCrash = error instanceof JobCrash;
+      await this.log.write(
+        isCrash ? `Crashed: ${error.message}` : `Interrupted, through no fault of the job's: ${messageOf(error)}`,
+      );
+      if (!isCrash) throw error;
       await this.save(ended("crashed", [error.message]));
     }
     await removeFromNode(node, job.id);
@@ -83,6 +96,7 @@ class Pipeline {
 
   private async baselines(baseModel: string): Promise<JobChange> {
     const { engine, node, job, task } = this;
+    // A run's baselines are for its own items, which for a result are not the hidden ones.
     const isOfRun = job.runId !== null && job.role !== "result";
     const ofRun = isOfRun ? (await loadRun(engine.db, String(job.runId))).baselines?.[task.name] : undefined;
     const scores = ofRun ?? (await baselinesFor(engine.db, node, task));
@@ -90,24 +104,48 @@ class Pipeline {
     return { pre: own?.score, preCutOff: own?.cutOffShare, bestPre: best?.score, bestPreCutOff: best?.cutOffShare };
   }
 
-  private async train(config: JobConfig): Promise<string> {
-    const { engine, node, job, task, files } = this;
+  private async score(baseModel: string, digest: string): Promise<void> {
+    const { engine, node, task, job } = this;
+    const before = (await baselineOf(engine.db, node, task, baseModel)).marks;
+    const model = greedyModel(task, node.chatEndpoint(baseModel, digest));
+    const { score, cutOffShare, marks, confusion } = await node.withWeights(digest, () => scoreHidden(task, model));
+    const turnedTo = (mark: string) => [...marks].filter((each, item) => each === mark && before[item] !== mark).length;
+    await this.log.write(`Scored ${formatEval(score, cutOffShare)} on ${marks.length} ${job.split} items.`);
+    await this.save({
+      ...ended("succeeded"),
+      post: score,
+      postCutOff: cutOffShare,
+      confusionJson: confusion && JSON.stringify(confusion),
+      itemCount: marks.length,
+      itemsGained: turnedTo("1"),
+      itemsLost: turnedTo("0"),
+    });
+  }
+
+  private async train(config: JobConfig, device: string): Promise<string> {
+    const { engine, node, job, task, files, log } = this;
+    await log.write(`Training ${config.base_model} by ${config.train.method} on ${device}, with seed ${job.seed}.`);
     const { maxContextTokens, timeLimitSeconds } = task.limits;
     const { systemPrompt, thinking } = task;
     const { id, seed } = job;
     const tools = toolSchemas(task.tools);
     const spec = { id, config, seed, systemPrompt, tools, thinking, maxContextTokens, timeLimitSeconds };
-    const trained = await withJobEnvironment(engine.sandbox, { task, files, seed }, (environment) =>
-      trainOnNode(node, spec, {
-        answer: (calls) => environment(calls, timeLimitSeconds),
-        onStep: async (report) => {
-          const data = { jobId: id, step: report.step, reportJson: JSON.stringify(report) };
-          const where = { jobId_step: { jobId: id, step: report.step } };
-          await this.holder.write((tx) => tx.jobStep.upsert({ where, create: data, update: data }));
-          await engine.bus.live.publish(`job:${id}`);
-        },
-      }),
+    const trained = await withJobEnvironment(
+      engine.sandbox,
+      { task, files, seed, onPrint: (text) => log.print(text) },
+      (environment) =>
+        trainOnNode(node, spec, {
+          answer: (calls) => environment(calls, timeLimitSeconds),
+          onStep: async (report) => {
+            const data = { jobId: id, step: report.step, reportJson: JSON.stringify(report) };
+            const where = { jobId_step: { jobId: id, step: report.step } };
+            await this.holder.write((tx) => tx.jobStep.upsert({ where, create: data, update: data }));
+            await log.flush();
+            await engine.bus.live.publish(`job:${id}`);
+          },
+        }),
     );
+    await log.write(`Trained for ${formatScore(trained.trainSeconds, 1)} s.`);
     await this.save({ status: "scoring", ...trained });
     return trained.weightsDigest;
   }

@@ -26,7 +26,7 @@ async function ask(engine: Engine, id: string, holder: Holder): Promise<void> {
       prompt: JSON.parse(trial.inputJson),
       callTool: task.devItems()[trial.example]?.callTool ?? (() => ""),
     };
-    const model = greedyModel(task, runtime.chatEndpoint(baseModel, digest), holder.signal);
+    const model = greedyModel(task, runtime.chatEndpoint(baseModel, digest));
     const { messages, answer } = await converse(task, item, model);
     return { messages: messages.slice(2), cutOff: answer === null };
   };

@@ -5,6 +5,7 @@
 import { type Files, formatScore } from "@trainwright/core";
 import {
   cancelWork,
+  errorsOf,
   type Job,
   pauseRun,
   type StoredRun,
@@ -19,25 +20,25 @@ import { submitJob } from "./submit-job.ts";
 const BRIEFED_JOBS = 6;
 const BRIEFED_FILE_CHARS = 4000;
 
-const isUnfinished = ({ status }: Job) => UNFINISHED_JOB.in.includes(status);
-const jobsOf = (tx: Tx, runId: string) => tx.job.findMany({ where: { runId }, orderBy: { createdAt: "asc" } });
+const isUnfinished = ({ status }: Pick<Job, "status">) => UNFINISHED_JOB.in.includes(status);
+const ofRun = (runId: string) => ({ where: { runId }, orderBy: { createdAt: "asc" } }) as const;
 
 /** A tie goes to the earlier job. */
-function bestOf(jobs: Job[]): Job | undefined {
+function bestOf<Tried extends Pick<Job, "status" | "role" | "post">>(jobs: Tried[]): Tried | undefined {
   const scored = jobs.filter(({ status, role }) => status === "succeeded" && role !== "result");
   return scored.sort((a, b) => Number(b.post) - Number(a.post))[0];
 }
 
 /** Moves the run on, and says whether the agent has a turn now, or the run is done. */
 export async function advanceTuning(tx: Tx, run: StoredRun, task: Task): Promise<"wait" | "agent" | "done"> {
-  const jobs = await jobsOf(tx, run.id);
+  const jobs = await tx.job.findMany({ ...ofRun(run.id), omit: { filesJson: true } });
   const last = (role: Job["role"]) => jobs.findLast((job) => job.role === role);
   const [reference, result] = [last("reference"), last("result")];
   const ours = [reference, result].find((job) => job?.status === "errored");
   if (ours) {
     // Our failure. With the job gone, resuming makes it again.
     await tx.job.delete({ where: { id: ours.id } });
-    await pauseRun(tx, run.id, JSON.parse(ours.errorsJson).join(" "));
+    await pauseRun(tx, run.id, errorsOf(ours).join(" "));
     return "wait";
   }
   if (result) return isUnfinished(result) ? "wait" : "done";
@@ -55,10 +56,12 @@ export async function advanceTuning(tx: Tx, run: StoredRun, task: Task): Promise
   await tx.lease.deleteMany({ where: { runId: run.id, key: { not: leaseKey("updateAgent", run.id) } } });
   await cancelWork(tx, run.id);
   if (!best) {
-    await pauseRun(tx, run.id, `No job gave a model. The reference job: ${JSON.parse(reference.errorsJson).join(" ")}`);
+    await pauseRun(tx, run.id, `No job gave a model. The reference job: ${errorsOf(reference).join(" ")}`);
     return "wait";
   }
-  const { runId, filesJson, seed, baseModel, weightsDigest, trainSeconds } = best;
+  const { runId, filesJson, seed, baseModel, weightsDigest, trainSeconds } = await tx.job.findUniqueOrThrow({
+    where: { id: best.id },
+  });
   const copied = { runId, task: task.name, filesJson, seed, baseModel, weightsDigest, trainSeconds };
   await tx.job.create({ data: { ...copied, role: "result", split: "hidden", baseModels: [String(baseModel)] } });
   return "wait";
@@ -66,12 +69,12 @@ export async function advanceTuning(tx: Tx, run: StoredRun, task: Task): Promise
 
 /** What the agent is told of the jobs so far: every score, and the files of the best and the latest. */
 export async function briefingOf(db: Tx, runId: string): Promise<string> {
-  const jobs = (await jobsOf(db, runId)).filter((job) => job.role !== "result" && !isUnfinished(job));
+  const jobs = (await db.job.findMany(ofRun(runId))).filter((job) => job.role !== "result" && !isUnfinished(job));
   const best = bestOf(jobs);
   const entries = jobs.map((job, index) => {
     const outcome =
       job.post === null
-        ? `${job.status}: ${JSON.parse(job.errorsJson).join(" ")}`
+        ? `${job.status}: ${errorsOf(job).join(" ")}`
         : `selection score ${formatScore(job.post, 3)}, after ${formatScore(job.trainSeconds, 0)} s of training`;
     const files: Files = job === best || index >= jobs.length - BRIEFED_JOBS ? JSON.parse(job.filesJson) : {};
     const texts = Object.entries(files).map(([path, text]) => `--- ${path}\n${text.slice(0, BRIEFED_FILE_CHARS)}`);

@@ -11,6 +11,7 @@ export const QUEUES = {
   playEpisode: "episode",
   trainJob: "job",
   tryModel: "trial",
+  checkLaunch: "check",
 } as const;
 export type QueueName = keyof typeof QUEUES;
 

@@ -25,25 +25,24 @@ function inputTokensOf(usage: Anthropic.MessageDeltaUsage | undefined): number |
   return usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
 }
 
-export const anthropicChat: ChatApi = async function* (request, reply) {
+const clientOf = (baseURL: string, apiKey: string, maxRetries: number) =>
+  new Anthropic({ baseURL, apiKey, authToken: null, maxRetries });
+
+const chat: ChatApi["chat"] = async function* (request, reply) {
   const { baseUrl, apiKey, model, temperature, maxTokens, events, signal } = request;
-  const client = new Anthropic({ baseURL: baseUrl, apiKey, authToken: null, maxRetries: 4 });
   const [system] = events;
-  const stream = await client.messages.create(
-    {
-      model,
-      max_tokens: maxTokens,
-      // 1 is the API's default, and some models refuse to be told any temperature.
-      ...(temperature !== 1 && { temperature }),
-      system: system?.kind === "message" ? sendable(system.content) : undefined,
-      messages: events.flatMap(toRequestMessages),
-      tools: request.tools.map(({ function: { name, description, parameters } }) => {
-        return { name, description, input_schema: { ...parameters, type: "object" as const } };
-      }),
-      stream: true,
-    },
-    { signal },
-  );
+  const body = reply.asked({
+    model,
+    max_tokens: maxTokens,
+    // 1 is the API's default, and some models refuse to be told any temperature.
+    ...(temperature !== 1 && { temperature }),
+    system: system?.kind === "message" ? sendable(system.content) : undefined,
+    messages: events.flatMap(toRequestMessages),
+    tools: request.tools.map(({ function: { name, description, parameters } }) => {
+      return { name, description, input_schema: { ...parameters, type: "object" as const } };
+    }),
+  });
+  const stream = await clientOf(baseUrl, apiKey, 4).messages.create({ ...body, stream: true }, { signal });
 
   let inputTokens: number | undefined;
   let thinking: Anthropic.ThinkingBlock | undefined;
@@ -74,4 +73,11 @@ export const anthropicChat: ChatApi = async function* (request, reply) {
     }
     yield;
   }
+};
+
+export const anthropic: ChatApi = {
+  chat,
+  async listModels({ baseUrl, apiKey, signal }) {
+    return (await clientOf(baseUrl, apiKey, 0).models.list({ limit: 1000 }, { signal })).data.map(({ id }) => id);
+  },
 };

@@ -11,15 +11,21 @@ function toRequestMessage(message: Message): OpenAI.ChatCompletionMessageParam {
   return { role: "assistant", content, tool_calls: calls };
 }
 
-export const openaiChat: ChatApi = async function* (request, reply) {
+const clientOf = (baseURL: string, apiKey: string, maxRetries: number) =>
+  new OpenAI({ baseURL, apiKey, maxRetries, organization: null, project: null });
+
+const chat: ChatApi["chat"] = async function* (request, reply) {
   const { baseUrl, apiKey, model, temperature, maxTokens, tools, signal } = request;
-  const client = new OpenAI({ baseURL: baseUrl, apiKey, maxRetries: 4, organization: null, project: null });
   // OpenAI's newer models take only the new name, and many other servers only the old one.
   const limit =
     baseUrl === PROVIDERS.openai.defaultUrl ? { max_completion_tokens: maxTokens } : { max_tokens: maxTokens };
   const messages = toMessages(request.events).map(toRequestMessage);
-  const stream = await client.chat.completions.create(
-    { model, messages, tools, temperature, ...limit, stream: true, stream_options: { include_usage: true } },
+  const stream = await clientOf(baseUrl, apiKey, 4).chat.completions.create(
+    {
+      ...reply.asked({ model, messages, tools, temperature, ...limit }),
+      stream: true,
+      stream_options: { include_usage: true },
+    },
     { signal },
   );
 
@@ -41,4 +47,11 @@ export const openaiChat: ChatApi = async function* (request, reply) {
     if (finish_reason) reply.finish = finish_reason === "length" ? "cut_off" : "done";
     yield;
   }
+};
+
+export const openai: ChatApi = {
+  chat,
+  async listModels({ baseUrl, apiKey, signal }) {
+    return (await clientOf(baseUrl, apiKey, 0).models.list({ signal })).data.map(({ id }) => id);
+  },
 };

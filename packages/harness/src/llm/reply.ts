@@ -1,4 +1,4 @@
-import type { AssistantEvent, EpisodeEvent, ToolCall, ToolSchema } from "@trainwright/core";
+import type { AssistantEvent, EpisodeEvent, RawTurn, ToolCall, ToolSchema } from "@trainwright/core";
 
 /** A longer turn is cut off here. */
 export const MAX_TURN_CHARS = 1_000_000;
@@ -14,8 +14,12 @@ export interface ChatRequest {
   signal: AbortSignal;
 }
 
-/** Streams one turn into `reply`, and yields after each piece. */
-export type ChatApi = (request: ChatRequest, reply: Reply) => AsyncGenerator<void>;
+export interface ChatApi {
+  /** Streams one turn into `reply`, and yields after each piece. */
+  chat(request: ChatRequest, reply: Reply): AsyncGenerator<void>;
+  /** Costs nothing, yet needs the key. */
+  listModels(endpoint: Pick<ChatRequest, "baseUrl" | "apiKey" | "signal">): Promise<string[]>;
+}
 
 /** A turn as far as it has arrived. */
 export class Reply {
@@ -24,11 +28,28 @@ export class Reply {
   finish: "done" | "cut_off" | null = null;
   replay: unknown[] = [];
   chars = 0;
+  private given = "";
   private readonly texts = { content: "", reasoning: "" };
   private readonly calls = new Map<string | number, ToolCall>();
 
   /** `seq` is the turn's place in its episode, which makes its calls' ids unique. */
   constructor(private readonly seq: number) {}
+
+  /** Notes what this request adds: all of the first, and then the messages from the agent's last turn on. */
+  asked<Body extends { messages: { role: string }[] }>(body: Body): Body {
+    const lastTurn = body.messages.findLastIndex(({ role }) => role === "assistant");
+    this.given = JSON.stringify(lastTurn < 0 ? body : body.messages.slice(lastTurn), null, 2);
+    return body;
+  }
+
+  /** The turn before any of it is parsed. */
+  toRaw(): RawTurn {
+    const calls = [...this.calls.values()].map((call) => `${call.function.name}(${call.function.arguments})`);
+    return {
+      given: this.given,
+      written: [this.texts.reasoning, this.texts.content, ...calls].filter(Boolean).join("\n"),
+    };
+  }
 
   addText(kind: "content" | "reasoning", text: string | null | undefined): void {
     this.texts[kind] += this.within(text);

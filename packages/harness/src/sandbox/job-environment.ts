@@ -20,10 +20,12 @@ const RESULTS = {
   tools: z.object({ outputs: z.array(z.string()), state: z.string() }),
   reward: z.number(),
 };
-const Reply = z.union([
-  z.object({ error: z.string().max(2000) }),
-  z.object({ results: z.array(z.unknown()), sandboxSeconds: z.number().min(0) }),
-]);
+const Reply = z
+  .union([
+    z.object({ error: z.string().max(2000) }),
+    z.object({ results: z.array(z.unknown()), sandboxSeconds: z.number().min(0) }),
+  ])
+  .and(z.object({ printed: z.string() }));
 
 /** Answers a batch of calls with the job's own code. Throws a JobCrash when that code fails. */
 export type JobEnvironment = (calls: EnvironmentCall[], timeoutSeconds: number) => Promise<EnvironmentReply>;
@@ -32,11 +34,13 @@ export interface SandboxedJob {
   task: Pick<Task, "tools" | "limits" | "files">;
   files: Files;
   seed: number;
+  /** Gets what the job's code prints, which is otherwise dropped. */
+  onPrint?(text: string): void;
 }
 
 export async function withJobEnvironment<T>(
   sandbox: Sandbox,
-  { task, files, seed }: SandboxedJob,
+  { task, files, seed, onPrint }: SandboxedJob,
   work: (environment: JobEnvironment) => Promise<T>,
 ): Promise<T> {
   const workspace = await mkdtemp(join(tmpdir(), "trainwright-job-"));
@@ -54,7 +58,7 @@ export async function withJobEnvironment<T>(
     await started.start();
     return await work(async (calls, timeoutSeconds) => {
       const request = JSON.stringify(calls.map((call) => withCheckedTools(task, call)));
-      return readReply(await started.exchange(request, timeoutSeconds), calls);
+      return readReply(await started.exchange(request, timeoutSeconds), calls, onPrint);
     });
   } finally {
     runner?.stop();
@@ -73,7 +77,7 @@ function withCheckedTools(task: SandboxedJob["task"], call: EnvironmentCall): ob
 }
 
 /** The job's code shares a process with the runner, so even the runner's replies are checked. */
-function readReply(line: string, calls: EnvironmentCall[]): EnvironmentReply {
+function readReply(line: string, calls: EnvironmentCall[], onPrint: SandboxedJob["onPrint"]): EnvironmentReply {
   const garbled = new JobCrash("environment.py wrote to the sandbox's own channel.");
   let reply: z.infer<typeof Reply>;
   try {
@@ -81,13 +85,14 @@ function readReply(line: string, calls: EnvironmentCall[]): EnvironmentReply {
   } catch {
     throw garbled;
   }
+  if (reply.printed) onPrint?.(reply.printed);
   if ("error" in reply) throw new JobCrash(reply.error);
 
-  const { results } = reply;
+  const { results, sandboxSeconds } = reply;
   const fits = (call: EnvironmentCall, index: number) => {
     if (call.op !== "tools") return RESULTS[call.op].safeParse(results[index]).success;
     return RESULTS.tools.safeParse(results[index]).data?.outputs.length === call.calls.length;
   };
   if (results.length !== calls.length || !calls.every(fits)) throw garbled;
-  return reply;
+  return { results, sandboxSeconds };
 }

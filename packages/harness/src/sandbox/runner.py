@@ -1,5 +1,6 @@
 """Runs inside the sandbox: loads a job's environment.py and answers batches of calls, a JSON line each."""
 
+import io
 import json
 import math
 import os
@@ -15,12 +16,33 @@ from typing import Any
 
 WORKSPACE = "/workspace/"
 MAX_MESSAGE_CHARS = 1000
+MAX_PRINTED_BYTES = 256_000
 # Sleeping uses no CPU, so a call also has a limit on the clock. It is looser, as a busy machine is our fault.
 WALL_TIME_FACTOR = 5
 
 
 class JobError(BaseException):
     """Not an Exception, so that the job's own `except Exception` cannot swallow a time limit."""
+
+
+class Printed(io.BytesIO):
+    """Keeps the beginning of what the job prints while it answers one batch."""
+
+    def write(self, data: Any) -> int:
+        super().write(data[: max(0, MAX_PRINTED_BYTES - self.tell())])
+        return len(data)
+
+    def fileno(self) -> int:
+        return 1
+
+    def close(self) -> None:
+        """The job may not close it."""
+
+    def take(self) -> str:
+        text = self.getvalue().decode(errors="replace")
+        self.seek(0)
+        self.truncate()
+        return text
 
 
 class Environment:
@@ -123,6 +145,8 @@ def serve() -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nothing, descriptor)
+    printed = Printed()
+    sys.stdout = sys.stderr = io.TextIOWrapper(printed, "utf-8", errors="replace", write_through=True)
     os.environ.clear()
     environment = Environment(*json.loads(sys.argv[1]))
     replies.write("ready\n")
@@ -139,7 +163,7 @@ def serve() -> None:
             reply = {"results": results, "sandboxSeconds": time.monotonic() - started}
         except JobError as error:
             reply = {"error": str(error)[:MAX_MESSAGE_CHARS]}
-        replies.write(json.dumps(reply) + "\n")
+        replies.write(json.dumps({**reply, "printed": printed.take()}) + "\n")
 
 
 if __name__ == "__main__":

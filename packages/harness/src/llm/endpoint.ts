@@ -1,0 +1,66 @@
+/** Where an agent's API is, and which key may go there. */
+import { type LaunchCheck, messageOf, PROVIDERS, type Provider, type RunConfig } from "@trainwright/core";
+import { anthropic } from "./anthropic.ts";
+import { openai } from "./openai.ts";
+import type { ChatApi } from "./reply.ts";
+
+export const APIS: Record<Provider, ChatApi> = { openai, anthropic };
+
+/** A provider's settings from the environment. */
+export interface Credentials {
+  apiKey?: string;
+  baseUrl?: string;
+}
+
+export interface ApiAccess {
+  provider: Provider;
+  model: string;
+  config: Pick<RunConfig, "agent" | "episode">;
+  credentials: Credentials;
+}
+
+/** A key goes only to the endpoint that it was set for, whatever URL a run names. */
+export function endpointOf({ provider, config, credentials }: ApiAccess) {
+  const trimmed = (url: string) => url.replace(/\/+$/, "");
+  const home = trimmed(credentials.baseUrl ?? PROVIDERS[provider].defaultUrl);
+  const baseUrl = trimmed(config.agent.baseUrl ?? home);
+  return { baseUrl, key: baseUrl === home ? credentials.apiKey : undefined, isHome: baseUrl === home };
+}
+
+export const statusOf = (error: unknown): number =>
+  error instanceof Error && "status" in error ? Number(error.status) : Number.NaN;
+
+export function withoutKey(access: ApiAccess, error: unknown): string {
+  const { key } = endpointOf(access);
+  return key ? messageOf(error).replaceAll(key, "[key]") : messageOf(error);
+}
+
+export function keyAdvice(access: ApiAccess): string {
+  const [{ baseUrl, isHome }, { keySetting, urlSetting }] = [endpointOf(access), PROVIDERS[access.provider]];
+  return `Set ${isHome ? keySetting : `${urlSetting} to ${baseUrl}, and ${keySetting}`}, start Trainwright again`;
+}
+
+/** Tries the key and the endpoint by asking for the list of models. */
+export async function checkEndpoint(access: ApiAccess, signal: AbortSignal): Promise<LaunchCheck[]> {
+  const { provider, model } = access;
+  const [{ baseUrl, key }, { keySetting, defaultUrl }] = [endpointOf(access), PROVIDERS[provider]];
+  const ofKey = (result: LaunchCheck["result"], detail: string) => ({ name: "Key", result, detail });
+  const ofEndpoint = (result: LaunchCheck["result"], detail: string) => ({ name: "Endpoint", result, detail });
+  if (!key && baseUrl === defaultUrl) return [ofKey("failed", `${keySetting} is not set. ${keyAdvice(access)}.`)];
+  const held = key ? `${keySetting} is set.` : "No key will be sent.";
+  try {
+    const models = await APIS[provider].listModels({ baseUrl, apiKey: key ?? "none", signal });
+    const listed = models.includes(model)
+      ? ofEndpoint("ok", `${baseUrl} serves ${model}.`)
+      : ofEndpoint("unsure", `${baseUrl} answers, but does not list ${model}.`);
+    return [ofKey("ok", held), listed];
+  } catch (error) {
+    const status = statusOf(error);
+    if (status === 401) return [ofKey("failed", `${baseUrl} answered 401. ${keyAdvice(access)}.`)];
+    // Many servers can chat and have no list, and a key may be allowed the one and not the other.
+    const endpoint = Number.isNaN(status)
+      ? ofEndpoint("failed", `${baseUrl} did not answer: ${withoutKey(access, error)}`)
+      : ofEndpoint("unsure", `${baseUrl} answered ${status} when asked for its models.`);
+    return [ofKey("unsure", held), endpoint];
+  }
+}
