@@ -1,6 +1,7 @@
 import type { Metadata } from "next";
 import { ThemeProvider } from "next-themes";
-import type { ReactNode } from "react";
+import { NuqsAdapter } from "nuqs/adapters/next/app";
+import { type ReactNode, Suspense } from "react";
 import { DataProvider } from "~/data/trpc.tsx";
 import { SiteHeader } from "~/ui/site-header.tsx";
 import "./globals.css";
@@ -14,7 +15,11 @@ export default function Layout({ children }: { children: ReactNode }) {
         <ThemeProvider attribute="class" disableTransitionOnChange>
           <DataProvider>
             <SiteHeader />
-            <main className="mx-auto flex max-w-7xl flex-col gap-5 px-4 py-6 sm:px-6">{children}</main>
+            <main className="mx-auto flex max-w-7xl flex-col gap-4 px-4 py-5 sm:px-6">
+              <NuqsAdapter>
+                <Suspense>{children}</Suspense>
+              </NuqsAdapter>
+            </main>
           </DataProvider>
         </ThemeProvider>
       </body>

@@ -1,4 +1,4 @@
-import { useQueryClient } from "@tanstack/react-query";
+import { type QueryFilters, useQueryClient } from "@tanstack/react-query";
 import { useSubscription } from "@trpc/tanstack-react-query";
 import { useRef, useSyncExternalStore } from "react";
 import { Notice } from "~/ui/notice.tsx";
@@ -9,7 +9,9 @@ function onVisibilityChange(listener: () => void): () => void {
   return () => document.removeEventListener("visibilitychange", listener);
 }
 
-/** Refetches the page's queries whenever a topic changes, and says so when it cannot. */
+const LIVE_QUERIES: QueryFilters = { predicate: ({ meta }) => meta?.isLive !== false };
+
+/** Refetches the page's queries whenever a topic changes, and says so when it cannot. `meta.isLive` opts one out. */
 export function Live({ topics }: { topics: string[] }) {
   const [trpc, queries] = [useTRPC(), useQueryClient()];
   const refresh = useRef({ isDue: false, isRunning: false }).current;
@@ -26,8 +28,8 @@ export function Live({ topics }: { topics: string[] }) {
     refresh.isRunning = true;
     while (refresh.isDue) {
       // A fetch already under way may have read before the change, so it is followed by another.
-      refresh.isDue = queries.isFetching() > 0;
-      await queries.invalidateQueries(undefined, { cancelRefetch: false });
+      refresh.isDue = queries.isFetching(LIVE_QUERIES) > 0;
+      await queries.invalidateQueries(LIVE_QUERIES, { cancelRefetch: false });
     }
     refresh.isRunning = false;
   }

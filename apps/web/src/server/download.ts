@@ -1,18 +1,41 @@
-import type { ModelFolder } from "@trainwright/api";
+import { Readable } from "node:stream";
+import { EXPORT_FORMATS, type ExportFormat, exportRun, type ModelFolder } from "@trainwright/api";
 import { InputError } from "@trainwright/core";
 import type { Db } from "@trainwright/db";
 import { zipSync } from "fflate";
 import { createContext } from "./context.ts";
 
-export async function downloadFolder(load: (db: Db) => Promise<ModelFolder>): Promise<Response> {
+async function attachment(
+  load: (db: Db) => Promise<{ name: string; type: string; body: BodyInit }>,
+): Promise<Response> {
   try {
-    const { name, files } = await load(createContext().db);
-    // Weights do not compress.
-    const zip = zipSync({ [name]: files }, { level: 0 });
-    const headers = { "content-type": "application/zip", "content-disposition": `attachment; filename="${name}.zip"` };
-    return new Response(zip as Uint8Array<ArrayBuffer>, { headers });
+    const { name, type, body } = await load(createContext().db);
+    return new Response(body, {
+      headers: { "content-type": type, "content-disposition": `attachment; filename="${name}"` },
+    });
   } catch (error) {
     if (error instanceof InputError) return new Response(error.message, { status: 404 });
     throw error;
   }
+}
+
+export function downloadFolder(load: (db: Db) => Promise<ModelFolder>): Promise<Response> {
+  return attachment(async (db) => {
+    const { name, files } = await load(db);
+    // Weights do not compress.
+    const body = zipSync({ [name]: files }, { level: 0 }) as Uint8Array<ArrayBuffer>;
+    return { name: `${name}.zip`, type: "application/zip", body };
+  });
+}
+
+export function downloadExport(runId: string, asked: string): Promise<Response> {
+  return attachment(async (db) => {
+    if (!Object.hasOwn(EXPORT_FORMATS, asked))
+      throw new InputError(`The formats are ${Object.keys(EXPORT_FORMATS).join(", ")}.`);
+    const format = asked as ExportFormat;
+    const body = Readable.toWeb(
+      Readable.from(await exportRun(db, runId, format), { objectMode: false }),
+    ) as ReadableStream;
+    return { name: `run-${runId}.${format}`, type: `${EXPORT_FORMATS[format]}; charset=utf-8`, body };
+  });
 }

@@ -1,13 +1,16 @@
 import clsx from "clsx";
 import { Check } from "lucide-react";
 import { Checkbox, Label } from "radix-ui";
-import { useId } from "react";
+import { type ReactNode, useId } from "react";
+import { splitList } from "./split-list.ts";
 
 export interface FieldSpec {
   label: string;
   hint: string;
-  kind: "number" | "text" | "list" | "long" | "one" | "many";
+  kind: "number" | "text" | "list" | "long" | "one" | "cards" | "many";
   options?: readonly string[];
+  /** For cards: what each option means. */
+  meanings?: Record<string, string>;
   rows?: number;
 }
 
@@ -16,24 +19,44 @@ interface FieldProps {
   /** For several choices, those joined by commas. */
   text: string;
   error?: string;
+  /** Follows the hint or the error. */
+  after?: ReactNode;
   onChange(text: string): void;
 }
 
-export const splitList = (text: string): string[] =>
-  text
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean);
-
-export function Field({ field, text, error, onChange }: FieldProps) {
+export function Field({ field, text, error, after, onChange }: FieldProps) {
   const id = useId();
   const { kind, label, hint, options = [], rows = 8 } = field;
   const note = (
     <p id={`${id}-note`} className={clsx("mt-1 text-xs", error ? "text-bad" : "text-muted")}>
       {error ?? hint}
+      {after}
     </p>
   );
 
+  if (kind === "cards") {
+    return (
+      <fieldset aria-label={label} className="col-span-full grid auto-cols-fr gap-3 sm:grid-flow-col">
+        {options.map((option) => (
+          <label
+            key={option}
+            className="flex cursor-pointer items-start gap-2 rounded-md border p-3 has-checked:border-accent has-checked:bg-accent/5"
+          >
+            <input
+              type="radio"
+              name={id}
+              checked={text === option}
+              onChange={() => onChange(option)}
+              className="mt-0.5 size-4 shrink-0 accent-accent"
+            />
+            <span className="font-medium">
+              {option} <span className="block font-normal text-muted text-xs">{field.meanings?.[option]}</span>
+            </span>
+          </label>
+        ))}
+      </fieldset>
+    );
+  }
   if (kind === "many") {
     return (
       <fieldset className="col-span-full" aria-describedby={`${id}-note`}>

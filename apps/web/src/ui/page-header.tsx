@@ -25,7 +25,7 @@ export function PageHeader({ title, trail, badge, children }: PageHeaderProps) {
       <div className="flex flex-wrap items-center gap-3">
         <h1 className="wrap-anywhere font-semibold text-xl tracking-tight">{title}</h1>
         {badge}
-        <div className="ml-auto flex flex-wrap items-center gap-2">{children}</div>
+        <div className="flex sm:ml-auto flex-wrap items-center gap-2">{children}</div>
       </div>
     </header>
   );

@@ -8,6 +8,7 @@ import { useEffect, useState } from "react";
 
 const SECTIONS = [
   { href: "/", label: "Runs" },
+  { href: "/compare", label: "Compare" },
   { href: "/tasks", label: "Tasks" },
   { href: "/leaderboard", label: "Leaderboard" },
 ];
@@ -21,7 +22,7 @@ const THEMES = [
 export function SiteHeader() {
   return (
     <header className="border-b bg-surface">
-      <div className="mx-auto flex h-12 max-w-7xl items-center gap-3 px-4 sm:gap-6 sm:px-6">
+      <div className="mx-auto flex min-h-12 max-w-7xl flex-wrap items-center gap-x-3 gap-y-1 px-4 py-2 sm:gap-x-6 sm:px-6">
         <Link href="/" className="font-semibold text-base tracking-tight">
           Trainwright
         </Link>
@@ -36,7 +37,7 @@ function Sections() {
   const path = usePathname();
   const current = SECTIONS.findLast(({ href }) => path.startsWith(href));
   return (
-    <nav aria-label="Main" className="flex gap-3 sm:gap-5">
+    <nav aria-label="Main" className="flex gap-5 leading-6 max-sm:order-last max-sm:w-full">
       {SECTIONS.map((section) => (
         <Link
           key={section.href}

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 
-export function Stats({ items }: { items: Record<string, ReactNode> }) {
+export function Stats({ items, isTight }: { items: Record<string, ReactNode>; isTight?: boolean }) {
   return (
-    <dl className="flex flex-wrap gap-x-9 gap-y-3">
+    <dl className={`flex flex-wrap gap-y-3 ${isTight ? "gap-x-6" : "gap-x-9"}`}>
       {Object.entries(items).map(([label, value]) => (
         <div key={label}>
           <dt className="text-muted text-xs">{label}</dt>

@@ -1,30 +1,60 @@
 import clsx from "clsx";
+import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
 
 export interface Column<Row> {
   header: string;
   cell(row: Row): ReactNode;
   isNumeric?: boolean;
+  /** The header is only read out, and the column is as narrow as it can be. */
+  isUntitled?: boolean;
+  /** Left out on a phone. */
+  isMinor?: boolean;
+  /** Makes the column sortable, under this name. */
+  sortKey?: string;
 }
 
 interface TableProps<Row> {
   columns: Column<Row>[];
   rows: readonly Row[];
   keyOf(row: Row): string | number;
+  sort?: { key: string; isDescending: boolean; onSort(key: string): void };
 }
 
-export function Table<Row>({ columns, rows, keyOf }: TableProps<Row>) {
-  const cellClass = ({ isNumeric }: Column<Row>) => clsx("px-2 py-1.5", isNumeric ? "text-right" : "text-left");
+export function Table<Row>({ columns, rows, keyOf, sort }: TableProps<Row>) {
+  const cellClass = ({ isNumeric, isUntitled, isMinor }: Column<Row>) =>
+    clsx(
+      "px-2 py-1.5",
+      isNumeric ? "whitespace-nowrap text-right" : "text-left",
+      isUntitled && "w-0",
+      isMinor && "max-sm:hidden",
+    );
+  const Arrow = sort?.isDescending ? ArrowDown : ArrowUp;
   return (
-    <div className="-mx-2 overflow-x-auto">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: A wide table scrolls, which a keyboard must be able to do too.
+    <div tabIndex={0} className="relative -mx-2 overflow-x-auto">
       <table className="w-full">
         <thead className="whitespace-nowrap text-muted text-xs">
           <tr>
-            {columns.map((column) => (
-              <th key={column.header} scope="col" className={clsx(cellClass(column), "font-medium")}>
-                {column.header}
-              </th>
-            ))}
+            {columns.map((column) => {
+              const { header, sortKey, isUntitled } = column;
+              const order = sort && sort.key === sortKey ? (sort.isDescending ? "descending" : "ascending") : undefined;
+              return (
+                <th key={header} scope="col" aria-sort={order} className={clsx(cellClass(column), "font-medium")}>
+                  {sort && sortKey ? (
+                    <button
+                      type="button"
+                      onClick={() => sort.onSort(sortKey)}
+                      className="inline-flex cursor-pointer items-center gap-1 hover:text-ink"
+                    >
+                      {header} {order && <Arrow className="size-3" />}
+                    </button>
+                  ) : (
+                    <span className={clsx(isUntitled && "sr-only")}>{header}</span>
+                  )}
+                </th>
+              );
+            })}
           </tr>
         </thead>
         <tbody>

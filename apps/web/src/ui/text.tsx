@@ -1,69 +1,63 @@
 /** Text that models and users wrote. It is only ever shown as text, and folds when it is long. */
-import { Highlight, type PrismTheme } from "prism-react-renderer";
-import { type ReactNode, useState } from "react";
+import { formatBytes, plural } from "@trainwright/core";
+import { createContext, type ReactNode, use, useState } from "react";
+import { Highlighted } from "./highlight.tsx";
+import { saveFile } from "./save-file.ts";
 
 const FOLD_CHARS = 4000;
-const MAX_HIGHLIGHTED_CHARS = 50_000;
 
-const THEME: PrismTheme = {
-  plain: {},
-  styles: [
-    { types: ["comment"], style: { color: "var(--color-muted)" } },
-    { types: ["keyword", "boolean"], style: { color: "var(--color-speed)" } },
-    { types: ["string", "triple-quoted-string"], style: { color: "var(--color-good)" } },
-    { types: ["number"], style: { color: "var(--color-quality)" } },
-    { types: ["function", "builtin"], style: { color: "var(--color-accent)" } },
-  ],
-};
+/** Inside text that is still being written, a fold shows the end and not the beginning. */
+export const IsStreaming = createContext(false);
 
-function Folded({ text, children }: { text: string; children(shown: string): ReactNode }) {
+/** A browser draws nothing for a NUL. */
+export const visible = (text: string): string => text.replaceAll("\0", "␀");
+
+function Folded({ text, path, children }: { text: string; path?: string; children(shown: string): ReactNode }) {
   const [isOpen, setOpen] = useState(false);
-  // A browser draws nothing for a NUL.
-  const shown = (isOpen ? text : text.slice(0, FOLD_CHARS)).replaceAll("\0", "␀");
+  const isStreaming = use(IsStreaming);
+  const isLong = text.length > FOLD_CHARS;
+  const part = isStreaming ? `…${text.slice(-FOLD_CHARS)}` : `${text.slice(0, FOLD_CHARS)}…`;
   return (
     <>
-      {children(shown)}
-      {text.length > FOLD_CHARS && (
-        <button type="button" className="link cursor-pointer self-start text-xs" onClick={() => setOpen(!isOpen)}>
-          {isOpen ? "Show less" : `Show all ${text.length.toLocaleString("en")} characters`}
-        </button>
+      {children(visible(isLong && !isOpen ? part : text))}
+      {isLong && (
+        <div className="flex flex-wrap gap-x-3 font-sans text-xs leading-6">
+          <button type="button" className="link" onClick={() => setOpen(!isOpen)}>
+            {isOpen ? "Show less" : `Show all ${plural(text.length, "character")}`}
+          </button>
+          <button
+            type="button"
+            className="link"
+            onClick={() => saveFile(path?.split("/").at(-1) || "output.txt", text)}
+          >
+            Download ({formatBytes(new Blob([text]).size)})
+          </button>
+        </div>
       )}
     </>
   );
 }
 
 export function Prose({ text }: { text: string }) {
-  return <Folded text={text}>{(shown) => <p className="wrap-anywhere whitespace-pre-wrap">{shown}</p>}</Folded>;
-}
-
-export function Code({ text, path = "" }: { text: string; path?: string }) {
-  // TOML's strings, numbers and comments read the same as Python's.
-  const isHighlighted = /\.(py|toml)$/.test(path) && text.length <= MAX_HIGHLIGHTED_CHARS;
   return (
-    <Folded text={text.replace(/\n$/, "")}>
+    <Folded text={text}>
       {(shown) => (
-        <pre className="wrap-anywhere whitespace-pre-wrap rounded-md bg-sunken px-3 py-2 font-mono text-xs leading-5">
-          {isHighlighted ? <Highlighted code={shown} /> : shown}
-        </pre>
+        <p dir="auto" className="wrap-anywhere whitespace-pre-wrap">
+          {shown}
+        </p>
       )}
     </Folded>
   );
 }
 
-function Highlighted({ code }: { code: string }) {
+export function Code({ text, path = "" }: { text: string; path?: string }) {
   return (
-    <Highlight code={code} language="python" theme={THEME}>
-      {({ tokens, getTokenProps }) => (
-        <>
-          {[...tokens.entries()].map(([row, line]) => (
-            <div key={row}>
-              {[...line.entries()].map(([column, token]) => (
-                <span key={column} {...getTokenProps({ token })} />
-              ))}
-            </div>
-          ))}
-        </>
+    <Folded text={text} path={path}>
+      {(shown) => (
+        <pre className="wrap-anywhere whitespace-pre-wrap rounded-md bg-sunken px-3 py-2 font-mono text-xs leading-5">
+          <Highlighted code={shown.replace(/\n$/, "")} path={path} />
+        </pre>
       )}
-    </Highlight>
+    </Folded>
   );
 }

@@ -2,19 +2,25 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { workspaceAfter } from "@trainwright/core";
 import Link from "next/link";
+import { createSerializer, parseAsBoolean, parseAsString, useQueryStates } from "nuqs";
 import { Live } from "~/data/live.tsx";
 import { type Episode, type Run, useTRPC } from "~/data/trpc.tsx";
 import { Badge } from "~/ui/badge.tsx";
-import { Card } from "~/ui/card.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
+import { Stepper } from "~/ui/stepper.tsx";
 import { FilesCard } from "../job/files-card.tsx";
 import { JobCard } from "../job/job-card.tsx";
+import { LogCard } from "../job/log-card.tsx";
+import { RolloutsCard } from "../job/rollouts-card.tsx";
 import { groupName, originOf } from "../step/group-names.ts";
 import { outcomeOf } from "./outcome.ts";
 import { RewardCard } from "./reward-card.tsx";
-import { Transcript } from "./transcript.tsx";
+import { TranscriptCard } from "./transcript-card.tsx";
 import { useTranscript } from "./use-transcript.ts";
+
+/** These carry over, so that one thing can be followed from episode to episode. */
+const VIEW = { raw: parseAsBoolean.withDefault(false), file: parseAsString };
 
 export function EpisodePage({ episodeId }: { episodeId: string }) {
   const trpc = useTRPC();
@@ -22,7 +28,9 @@ export function EpisodePage({ episodeId }: { episodeId: string }) {
   const run = useQuery(trpc.runs.get.queryOptions(episode.data ? { runId: episode.data.runId } : skipToken));
   return (
     <Loaded query={episode}>
-      {(ofEpisode) => <Loaded query={run}>{(ofRun) => <EpisodeView episode={ofEpisode} run={ofRun} />}</Loaded>}
+      {(ofEpisode) => (
+        <Loaded query={run}>{(ofRun) => <EpisodeView key={episodeId} episode={ofEpisode} run={ofRun} />}</Loaded>
+      )}
     </Loaded>
   );
 }
@@ -32,6 +40,8 @@ function EpisodeView({ episode, run }: { episode: Episode; run: Run }) {
   const job = useQuery(useTRPC().jobs.get.queryOptions(jobId ? { jobId } : skipToken)).data;
   const transcript = useTranscript(id);
   const { label, tone } = outcomeOf(episode, job);
+  const [view] = useQueryStates(VIEW);
+  const hrefOf = (other: string | null) => other && createSerializer(VIEW)(`/episodes/${other}`, view);
   const trail = [
     { label: "Runs", href: "/" },
     { label: run.name, href: `/runs/${run.runId}` },
@@ -49,24 +59,12 @@ function EpisodeView({ episode, run }: { episode: Episode; run: Run }) {
         badge={<Badge tone={tone}>{label}</Badge>}
       >
         <span className="text-muted">{originOf(group, run)}</span>
+        <Stepper previous={hrefOf(episode.previousId)} next={hrefOf(episode.nextId)} />
       </PageHeader>
       <Live topics={topics} />
-      <div className="grid items-start gap-5 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
-        <Card title="Transcript">
-          <Loaded query={transcript}>
-            {(events) =>
-              events.length > 0 ? (
-                <Transcript
-                  events={events}
-                  draft={episode.draft?.seq === events.length ? episode.draft.message : null}
-                />
-              ) : (
-                <p className="text-muted">The agent has not started.</p>
-              )
-            }
-          </Loaded>
-        </Card>
-        <div className="flex min-w-0 flex-col gap-5">
+      <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
+        <TranscriptCard episode={episode} config={run.config} transcript={transcript} />
+        <div className="flex min-w-0 flex-col gap-4">
           <RewardCard episode={episode} job={job} settings={run.config.reward} />
           {job && (
             <JobCard job={job}>
@@ -80,8 +78,12 @@ function EpisodeView({ episode, run }: { episode: Episode; run: Run }) {
               )}
             </JobCard>
           )}
-          {transcript.data && <FilesCard files={workspaceAfter(run.config.episode.template, transcript.data)} />}
         </div>
+      </div>
+      {job && <RolloutsCard steps={job.steps} />}
+      <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
+        {transcript.data && <FilesCard files={workspaceAfter(run.config.episode.template, transcript.data)} />}
+        {job && <LogCard job={job} />}
       </div>
     </>
   );

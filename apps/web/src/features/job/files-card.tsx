@@ -1,30 +1,22 @@
-import { type Files, JOB_FILE } from "@trainwright/core";
-import { Tabs } from "radix-ui";
+import { type Files, JOB_FILE, readFile } from "@trainwright/core";
+import { useQueryState } from "nuqs";
 import { Card } from "~/ui/card.tsx";
+import { Tabs } from "~/ui/tabs.tsx";
 import { Code } from "~/ui/text.tsx";
 
 export function FilesCard({ files, title = "Files" }: { files: Files; title?: string }) {
+  const [asked, choose] = useQueryState("file");
   const paths = Object.keys(files);
+  const path = [asked, JOB_FILE, ...paths].find((each) => each !== null && paths.includes(each));
   return (
     <Card title={title}>
-      <Tabs.Root defaultValue={paths.includes(JOB_FILE) ? JOB_FILE : paths[0]}>
-        <Tabs.List aria-label="Files" className="mb-2 flex flex-wrap gap-1">
-          {paths.map((path) => (
-            <Tabs.Trigger
-              key={path}
-              value={path}
-              className="cursor-pointer rounded px-2 py-1 font-mono text-muted text-xs data-[state=active]:bg-accent/10 data-[state=active]:text-accent"
-            >
-              {path}
-            </Tabs.Trigger>
-          ))}
-        </Tabs.List>
-        {Object.entries(files).map(([path, text]) => (
-          <Tabs.Content key={path} value={path}>
-            <Code text={text} path={path} />
-          </Tabs.Content>
-        ))}
-      </Tabs.Root>
+      {path ? (
+        <Tabs label="Files" areFiles tabs={paths} value={path} onChange={choose}>
+          <Code key={path} text={readFile(files, path) ?? ""} path={path} />
+        </Tabs>
+      ) : (
+        <p className="text-muted">The workspace is empty.</p>
+      )}
     </Card>
   );
 }

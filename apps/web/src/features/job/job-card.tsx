@@ -1,14 +1,16 @@
-import { formatScore, weakModelWarning } from "@trainwright/core";
+import { formatChange, formatScore, weakModelWarning } from "@trainwright/core";
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Job } from "~/data/trpc.tsx";
-import { StatusBadge } from "~/ui/badge.tsx";
+import { Badge, StatusBadge } from "~/ui/badge.tsx";
 import { DownloadLink } from "~/ui/button.tsx";
 import { Card } from "~/ui/card.tsx";
+import { SCALES } from "~/ui/chart/axes.ts";
+import { measure } from "~/ui/chart/series.ts";
+import { StepChart } from "~/ui/chart/step-chart.tsx";
 import { Notice } from "~/ui/notice.tsx";
 import { EvalScore } from "~/ui/score.tsx";
 import { Stats } from "~/ui/stats.tsx";
-import { type Series, StepChart } from "~/ui/step-chart.tsx";
 
 const CURVES = {
   reward: "Training reward by step, as the job itself defines it",
@@ -21,19 +23,22 @@ export function JobCard({ job, title = "Job", children }: { job: Job; title?: st
     "Score after": <EvalScore score={job.post} cutOff={job.postCutOff} />,
     ...(job.bestPre !== job.pre && { "Best baseline": <EvalScore score={job.bestPre} cutOff={job.bestPreCutOff} /> }),
     ...(job.majorityBaseline !== null && { "Majority baseline": formatScore(job.majorityBaseline) }),
-    "Trained for": job.trainSeconds === null ? "–" : `${formatScore(job.trainSeconds, 1)} s`,
   };
   const aside = (
     <>
-      {[job.baseModel, job.device, `${job.split} items`].filter(Boolean).join(" · ")}
+      {[
+        job.baseModel,
+        job.trainSeconds === null ? job.device : `${formatScore(job.trainSeconds, 1)} s on ${job.device}`,
+        job.split === "selection" && "selection items",
+      ]
+        .filter(Boolean)
+        .join(" · ")}
       <StatusBadge status={job.status} />
     </>
   );
   const warning = job.role === "result" && weakModelWarning(job);
   const curve = job.steps[0]?.metrics.reward === null ? "loss" : "reward";
-  const series: Series<Job["steps"][number]>[] = [
-    { name: curve, color: "quality", value: ({ metrics }) => metrics[curve] },
-  ];
+  const points = job.steps.map(({ step, metrics }) => ({ x: step, value: metrics[curve] }));
   return (
     <Card title={title} aside={aside}>
       {job.errors.map((error) => (
@@ -42,21 +47,45 @@ export function JobCard({ job, title = "Job", children }: { job: Job; title?: st
         </Notice>
       ))}
       {warning && <Notice tone="warn">{warning}</Notice>}
-      <Stats items={scores} />
-      {job.steps.length > 0 && (
-        <figure>
-          <figcaption className="text-muted text-xs">{CURVES[curve]}</figcaption>
+      {job.isSuspect && (
+        <Notice tone="warn">
+          The job's training reward rose, and its hidden score did not. Its reward may pay for something other than the
+          task.
+        </Notice>
+      )}
+      <Stats isTight items={scores} />
+      {job.change && <ScoreChange {...job.change} />}
+      {points.length > 0 && (
+        <div>
+          <h3 className="text-muted text-xs">{CURVES[curve]}</h3>
           <StepChart
             label={CURVES[curve]}
-            points={job.steps}
-            series={series}
-            lastStep={job.steps.length}
-            height={170}
+            points={points}
+            series={measure<(typeof points)[number]>(curve, ({ value }) => value)}
+            scale={SCALES.any}
+            axis={{ min: 1, max: points.length }}
+            height={140}
           />
-        </figure>
+        </div>
       )}
       {children}
     </Card>
+  );
+}
+
+const VERDICT_TONES = {
+  "better than untrained": "good",
+  "no better than untrained": "neutral",
+  "worse than untrained": "bad",
+} as const;
+
+function ScoreChange({ change, low, high, verdict, items, gained, lost }: NonNullable<Job["change"]>) {
+  return (
+    <p className="text-muted text-xs leading-6">
+      <Badge tone={VERDICT_TONES[verdict]}>{verdict}</Badge>{" "}
+      <strong className="text-ink">{formatChange(change)}</strong>, with a paired 95% interval of {formatChange(low)} to{" "}
+      {formatChange(high)}. Of {items} items, {gained} turned right and {lost} wrong.
+    </p>
   );
 }
 

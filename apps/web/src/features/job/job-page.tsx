@@ -7,6 +7,8 @@ import { PageHeader } from "~/ui/page-header.tsx";
 import { ConfusionCard } from "./confusion-card.tsx";
 import { FilesCard } from "./files-card.tsx";
 import { DownloadModel, JobCard } from "./job-card.tsx";
+import { LogCard } from "./log-card.tsx";
+import { RolloutsCard } from "./rollouts-card.tsx";
 import { TryCard } from "./try-card.tsx";
 
 export function JobPage({ jobId }: { jobId: string }) {
@@ -26,16 +28,18 @@ function JobView({ job }: { job: Job }) {
       <PageHeader title={`A model for ${job.task}`} trail={trail}>
         <DownloadModel job={job} />
       </PageHeader>
-      <div className="grid items-start gap-5 lg:grid-cols-2">
-        <div className="flex min-w-0 flex-col gap-5">
+      <div className="grid items-start gap-4 lg:grid-cols-2">
+        <div className="flex min-w-0 flex-col gap-4">
           <JobCard job={job} />
           {job.confusion && <ConfusionCard confusion={job.confusion} />}
+          <LogCard job={job} />
         </div>
-        <div className="flex min-w-0 flex-col gap-5">
+        <div className="flex min-w-0 flex-col gap-4">
           {job.weightsDigest && <TryCard job={job} />}
           <FilesCard files={job.files} />
         </div>
       </div>
+      <RolloutsCard steps={job.steps} />
     </>
   );
 }

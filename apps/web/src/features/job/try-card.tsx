@@ -8,6 +8,7 @@ import { Card } from "~/ui/card.tsx";
 import { Field } from "~/ui/field.tsx";
 import { Notice } from "~/ui/notice.tsx";
 import { Prose } from "~/ui/text.tsx";
+import { textOf } from "./rollouts-card.tsx";
 
 export function TryCard({ job: { jobId, task: name } }: { job: Job }) {
   const trpc = useTRPC();
@@ -45,12 +46,6 @@ export function TryCard({ job: { jobId, task: name } }: { job: Job }) {
       )}
     </Card>
   );
-}
-
-function textOf(message: Message): string {
-  if (message.role !== "assistant") return `→ ${message.content}`;
-  const calls = (message.tool_calls ?? []).map((call) => `${call.function.name} ${call.function.arguments}`);
-  return [message.content, ...calls].filter(Boolean).join("\n");
 }
 
 function Answer({ title, messages, cutOff }: { title: string; messages: Message[]; cutOff: boolean }) {

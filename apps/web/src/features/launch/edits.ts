@@ -1,24 +1,39 @@
 /** The way between the form's text and a run's config. Validation is the schema's alone. */
 import { RunConfig, type RunConfigInput } from "@trainwright/core";
-import { splitList } from "~/ui/field.tsx";
+import { splitList } from "../../ui/split-list.ts";
 import type { Sections, Setting } from "./settings.ts";
 
 type Tree = Record<string, unknown>;
 
-/** Each edited field's text, by path. A list is its items, joined by commas. */
+/** Each edited field's text, by path. A list is its items, joined by commas, and files are JSON. */
 export type Edits = Record<string, string>;
 
 /** The settings that decide the others' defaults, and which of them are shown. */
 const LEADING = ["preset", "mode", "agent.model"];
 
-const valueAt = (tree: object, path: string) =>
-  path.split(".").reduce<unknown>((at, key) => (at as Tree | undefined)?.[key], tree);
+function textIn(tree: object, { path, kind }: Setting): string {
+  const value = path.split(".").reduce<unknown>((at, key) => (at as Tree | undefined)?.[key], tree);
+  return kind === "files"
+    ? JSON.stringify(value)
+    : Array.isArray(value)
+      ? value.join(kind === "list" ? ", " : ",")
+      : String(value ?? "");
+}
 
 function valueOfText({ kind, isOptional }: Setting, text: string): unknown {
   if (kind === "list" || kind === "many") return splitList(text);
   if (isOptional && !text.trim()) return undefined;
+  if (kind === "files") return parseFiles(text);
   // Anything that is no number stays text, for the schema to refuse. Number("") would be 0.
   return kind === "number" && text.trim() && Number.isFinite(Number(text)) ? Number(text) : text;
+}
+
+export function parseFiles(text: string): Record<string, string> {
+  try {
+    return Object.fromEntries(Object.entries(JSON.parse(text)).map(([path, content]) => [path, String(content)]));
+  } catch {
+    return {};
+  }
 }
 
 function edited(start: RunConfigInput, settings: Setting[], edits: Edits): Tree {
@@ -33,27 +48,47 @@ function edited(start: RunConfigInput, settings: Setting[], edits: Edits): Tree 
   return draft;
 }
 
-export function applyEdits(start: RunConfigInput, sections: Sections, edits: Edits) {
+/** The config that the leading edits imply, and the settings that it has a use for. */
+function lead(start: RunConfigInput, sections: Sections, edits: Edits, skipped?: Setting) {
   const leading = Object.values(sections)
     .flat()
-    .filter(({ path }) => LEADING.includes(path));
+    .filter((setting) => LEADING.includes(setting.path) && setting !== skipped);
   const defaults = RunConfig.safeParse(edited(start, leading, edits)).data ?? RunConfig.parse(start);
   const shown = Object.entries(sections).map(
     ([title, all]) => [title, all.filter(({ when }) => when?.(defaults) ?? true)] as const,
   );
+  return { defaults, shown };
+}
+
+export function applyEdits(start: RunConfigInput, sections: Sections, edits: Edits) {
+  const { defaults, shown } = lead(start, sections, edits);
   const settings = shown.flatMap(([, some]) => some);
+  function defaultOf(setting: Setting): string {
+    if (setting.isOptional) return textIn(start, setting);
+    return textIn(LEADING.includes(setting.path) ? lead(start, sections, edits, setting).defaults : defaults, setting);
+  }
 
   const { data, error } = RunConfig.safeParse(edited(start, settings, edits));
-  const issues = (error?.issues ?? []).map(({ path, message }) => {
-    const key = path.join(".");
+  const issues = (error?.issues ?? []).map((issue) => {
+    const key = issue.path.join(".");
+    const message =
+      issue.code === "invalid_key" ? `${String(issue.path.at(-1))}: ${issue.issues[0]?.message}` : issue.message;
     return { key, message, setting: settings.find((each) => `${key}.`.startsWith(`${each.path}.`)) };
   });
   return {
     config: data,
     shown,
-    textOf: ({ path, isOptional }: Setting) =>
-      edits[path] ?? String(valueAt(isOptional ? start : defaults, path) ?? ""),
+    defaultOf,
     errorAt: (path: string) => issues.find(({ setting }) => setting?.path === path)?.message,
     problems: [...new Set(issues.map(({ key, message, setting }) => setting?.label ?? `${key} (${message})`))],
   };
+}
+
+/** The fewest edits that make the form show `config`. */
+export function editsFor(start: RunConfigInput, sections: Sections, config: RunConfig): Edits {
+  const all = Object.values(sections).flat();
+  const every = Object.fromEntries(all.map((setting) => [setting.path, textIn(config, setting)]));
+  const { shown, defaultOf } = applyEdits(start, sections, every);
+  const changed = shown.flatMap(([, some]) => some).filter((setting) => every[setting.path] !== defaultOf(setting));
+  return Object.fromEntries(changed.map((setting) => [setting.path, textIn(config, setting)]));
 }

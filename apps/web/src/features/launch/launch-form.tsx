@@ -2,77 +2,108 @@ import { useMutation } from "@tanstack/react-query";
 import { configWarnings, dataNotice, type RunConfig, type RunConfigInput } from "@trainwright/core";
 import clsx from "clsx";
 import { useRouter } from "next/navigation";
-import { type FormEvent, useState } from "react";
-import { useTRPC } from "~/data/trpc.tsx";
+import type { FormEvent } from "react";
+import { useTRPCClient } from "~/data/trpc.tsx";
 import { Button } from "~/ui/button.tsx";
 import { Card } from "~/ui/card.tsx";
-import { Field } from "~/ui/field.tsx";
 import { Notice } from "~/ui/notice.tsx";
-import { applyEdits, type Edits } from "./edits.ts";
+import { ConfigFile } from "./config-file.tsx";
+import { applyEdits, editsFor } from "./edits.ts";
+import { ChecksCard, EstimateCard, useChecks } from "./preflight.tsx";
+import { SettingField } from "./setting-field.tsx";
 import type { Sections } from "./settings.ts";
+import { useEdits } from "./use-edits.ts";
 
 interface LaunchFormProps {
   /** What is not here, and is not edited, follows the preset and the kind of agent. */
   start: RunConfigInput;
+  /** The form opens showing this. */
+  copied?: RunConfig;
   sections: Sections;
   action: string;
   from?: { runId: string; step: number };
 }
 
-function sizeOf({ mode, steps, groupsPerStep, groupSize }: RunConfig): string {
-  if (mode !== "tune") return `${(steps * groupsPerStep * groupSize).toLocaleString("en")} episodes`;
+function planOf({ steps }: RunConfig): string {
   return steps === 0
     ? "The reference job alone. Your data stays on this machine."
     : `The reference job, then up to ${steps} tries`;
 }
 
-export function LaunchForm({ start, sections, action, from }: LaunchFormProps) {
-  const router = useRouter();
-  const [edits, setEdits] = useState<Edits>({});
-  const launch = useMutation(
-    useTRPC().runs.launch.mutationOptions({ onSuccess: ({ runId }) => router.push(`/runs/${runId}`) }),
-  );
-  const { config, shown, textOf, errorAt, problems } = applyEdits(start, sections, edits);
+export function LaunchForm({ start, copied, sections, action, from }: LaunchFormProps) {
+  const [api, router] = [useTRPCClient(), useRouter()];
+  const [edits, setEdits] = useEdits(() => (copied ? editsFor(start, sections, copied) : {}));
+  const { config, shown, defaultOf, errorAt, problems } = applyEdits(start, sections, edits);
+  const checks = useChecks(config);
+  const hasFailed = (results = checks.data) => results?.some(({ result }) => result === "failed") ?? false;
+  const launch = useMutation({
+    async mutationFn(valid: RunConfig) {
+      // A check that has failed in plain sight does not stop a second click.
+      if (!hasFailed() && hasFailed((await checks.refetch()).data)) return null;
+      return api.runs.launch.mutate({ config: valid, from });
+    },
+    onSuccess: (run) => run && router.push(`/runs/${run.runId}`),
+  });
   const isTuning = start.mode === "tune";
   const notice = config && config.tasks.length > 0 && config.steps > 0 && dataNotice(config.agent);
 
   function submit(event: FormEvent): void {
     event.preventDefault();
-    if (config) launch.mutate({ config, from });
+    if (config) launch.mutate(config);
+  }
+  function edit(path: string, text: string | undefined): void {
+    const { [path]: _, ...others } = edits;
+    setEdits(text === undefined ? others : { ...others, [path]: text });
   }
 
   return (
-    <form onSubmit={submit} className="flex flex-col gap-4">
-      {shown.map(([title, settings]) => (
-        <Card key={title} title={title}>
-          <div className={clsx("grid gap-4", isTuning ? "sm:grid-cols-2" : "sm:grid-cols-3")}>
-            {settings.map((setting) => (
-              <Field
-                key={setting.path}
-                field={setting}
-                text={textOf(setting)}
-                error={errorAt(setting.path)}
-                onChange={(text) => setEdits({ ...edits, [setting.path]: text })}
-              />
-            ))}
-          </div>
-        </Card>
-      ))}
-      <div className={clsx("flex flex-col gap-2", !isTuning && "sticky bottom-0 border-t bg-page py-3")}>
+    <form
+      onSubmit={submit}
+      className={clsx("grid items-start gap-4", !isTuning && "lg:grid-cols-[minmax(0,1fr)_20rem]")}
+    >
+      <div className="flex min-w-0 flex-col gap-4">
+        {shown
+          .filter(([, settings]) => settings.length > 0)
+          .map(([title, settings]) => (
+            <Card key={title} title={title}>
+              <div className={clsx("grid gap-4", isTuning ? "sm:grid-cols-2" : "sm:grid-cols-3 xl:grid-cols-4")}>
+                {settings.map((setting) => (
+                  <SettingField
+                    key={setting.path}
+                    setting={setting}
+                    text={edits[setting.path]}
+                    byDefault={defaultOf(setting)}
+                    error={errorAt(setting.path)}
+                    onChange={(text) => edit(setting.path, text)}
+                  />
+                ))}
+              </div>
+            </Card>
+          ))}
+      </div>
+      <div className={clsx("flex min-w-0 flex-col gap-3", !isTuning && "lg:sticky lg:top-4")}>
+        {!isTuning && <EstimateCard config={config} />}
+        <ChecksCard checks={checks} />
         {[notice || [], config ? configWarnings(config) : []].flat().map((warning) => (
           <Notice key={warning} tone="warn">
             {warning}
           </Notice>
         ))}
         {launch.error && <Notice tone="bad">{launch.error.message}</Notice>}
-        <div className="flex items-center gap-3">
-          <Button type="submit" variant="primary" disabled={!config || launch.isPending || launch.isSuccess}>
-            {action}
+        <div className="flex flex-wrap items-center gap-3">
+          <Button
+            type="submit"
+            variant={hasFailed() ? "danger" : "primary"}
+            disabled={!config || launch.isPending || !!launch.data}
+          >
+            {hasFailed() ? `${action} anyway` : action}
           </Button>
-          <span className={config ? "text-muted" : "text-bad"}>
-            {config ? sizeOf(config) : `Fix first: ${problems.join(", ")}`}
-          </span>
+          {!config && <span className="text-bad">Fix first: {problems.join(", ")}</span>}
+          {config && isTuning && <span className="text-muted">{planOf(config)}</span>}
         </div>
+        {!isTuning && (
+          <ConfigFile config={config} onImport={(imported) => setEdits(editsFor(start, sections, imported))} />
+        )}
       </div>
     </form>
   );

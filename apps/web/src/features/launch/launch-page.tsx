@@ -1,51 +1,70 @@
 "use client";
-import { useQuery } from "@tanstack/react-query";
-import { forkOf, type RunConfig, type RunConfigInput } from "@trainwright/core";
+import { skipToken, useQuery } from "@tanstack/react-query";
+import { forkOf, type RunConfig } from "@trainwright/core";
+import { parseAsInteger, parseAsString, parseAsStringLiteral, useQueryState, useQueryStates } from "nuqs";
+import type { ComponentProps, ReactNode } from "react";
 import { useTRPC } from "~/data/trpc.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
 import { LaunchForm } from "./launch-form.tsx";
 import { runSections } from "./settings.ts";
 
-type Mode = RunConfig["mode"] | undefined;
+const ORIGIN = { from: parseAsString, step: parseAsInteger, mode: parseAsStringLiteral(["evaluate"]) };
 
-export function LaunchPage({ mode }: { mode: Mode }) {
-  const intro =
-    "The defaults are the nano preset: a tiny agent learns to train two tiny models, on this machine, for nothing.";
-  return <Launch title="New run" intro={intro} start={{ mode }} />;
+/** Not refetched, so that a run's name or latest checkpoint cannot change under the form. */
+function useSource(runId: string | null) {
+  return useQuery(useTRPC().runs.get.queryOptions(runId ? { runId } : skipToken, { refetchOnWindowFocus: false }));
 }
 
-export function ForkPage({ runId, step, mode }: { runId: string; step?: number; mode: Mode }) {
-  // Not refetched, so that "the latest checkpoint" cannot change under the form.
-  const parent = useQuery(useTRPC().runs.get.queryOptions({ runId }, { refetchOnWindowFocus: false }));
+/** Gives the config of the run that the URL asks to copy, if it names one. */
+export function WithCopy({ children }: { children(copied?: RunConfig): ReactNode }) {
+  const [runId] = useQueryState("copy");
+  const source = useSource(runId);
+  if (!runId) return children();
+  return (
+    <Loaded query={source}>
+      {({ name, config }) => children({ ...config, name: [...`Copy of ${name}`].slice(0, 100).join("") })}
+    </Loaded>
+  );
+}
+
+export function LaunchPage() {
+  const [{ from: runId, step, mode }] = useQueryStates(ORIGIN);
+  const parent = useSource(runId);
+  if (!runId) {
+    const intro = "Choose a preset, then change whatever you like. The rest follows the preset.";
+    return (
+      <WithCopy>
+        {(copied) => <Launch title="New run" intro={intro} start={{ mode: mode ?? undefined }} copied={copied} />}
+      </WithCopy>
+    );
+  }
   return (
     <Loaded query={parent}>
       {({ name, config, lastCheckpoint }) => {
         const from = { runId, step: step ?? lastCheckpoint ?? 0 };
-        const intro = `Starts from the agent of “${name}” as it was after step ${from.step}.`;
-        const title = mode === "evaluate" ? "Evaluate a checkpoint" : "Fork a run";
-        return <Launch title={title} intro={intro} start={forkOf(name, config, mode)} from={from} />;
+        const intro = `Starts from the agent of “${name}” as it was after step ${from.step}, and from its settings.`;
+        const title = mode ? "Evaluate a checkpoint" : "Fork a run";
+        return <Launch title={title} intro={intro} start={forkOf(name, config, mode ?? undefined)} from={from} />;
       }}
     </Loaded>
   );
 }
 
-interface LaunchProps {
+interface LaunchProps extends Pick<ComponentProps<typeof LaunchForm>, "start" | "copied" | "from"> {
   title: string;
   intro: string;
-  start: RunConfigInput;
-  from?: { runId: string; step: number };
 }
 
-function Launch({ title, intro, start, from }: LaunchProps) {
+function Launch({ title, intro, ...form }: LaunchProps) {
   const tasks = useQuery(useTRPC().tasks.list.queryOptions());
   return (
-    <div className="mx-auto flex w-full max-w-4xl flex-col gap-4">
+    <>
       <PageHeader title={title} trail={[{ label: "Runs", href: "/" }]} />
-      <p className="text-muted">{intro}</p>
+      <p className="-mt-2 text-muted">{intro}</p>
       <Loaded query={tasks}>
-        {(all) => <LaunchForm start={start} from={from} sections={runSections(all, !!from)} action="Launch run" />}
+        {(all) => <LaunchForm {...form} sections={runSections(all, !!form.from)} action="Launch run" />}
       </Loaded>
-    </div>
+    </>
   );
 }

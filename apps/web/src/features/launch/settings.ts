@@ -1,9 +1,9 @@
 /** The fields of the launch forms. */
 import { AGENT_TOOLS, apiAgentOf, POLICY_LOSSES, PRESETS, type RunConfig, TASK_SIZES } from "@trainwright/core";
-import type { TaskSummary } from "~/data/trpc.tsx";
 import type { FieldSpec } from "~/ui/field.tsx";
 
-export interface Setting extends FieldSpec {
+export interface Setting extends Omit<FieldSpec, "kind"> {
+  kind: FieldSpec["kind"] | "files";
   /** Its place in the config, as in TOML. */
   path: string;
   /** Empty text leaves it out. */
@@ -65,17 +65,21 @@ export const TUNE_SECTIONS: Sections = {
   ],
 };
 
-export function runSections(tasks: readonly TaskSummary[], isFork: boolean): Sections {
+export function runSections(tasks: readonly { family: string; train: number }[], isFork: boolean): Sections {
   const families = [...new Set(tasks.filter(({ train }) => train === 0).map(({ family }) => family))];
   return {
+    Preset: only(() => !isFork, {
+      path: "preset",
+      label: "Preset",
+      hint: "",
+      kind: "cards",
+      options: PRESETS,
+      meanings: {
+        nano: "A tiny agent learns to train two tiny models. Minutes on any machine, for nothing.",
+        local: "A Hugging Face model or a chat API as the agent, on real base models. It wants a GPU.",
+      } satisfies Record<(typeof PRESETS)[number], string>,
+    }),
     Run: [
-      ...only(() => !isFork, {
-        path: "preset",
-        label: "Preset",
-        hint: "nano is tiny and free. local uses real models.",
-        kind: "one",
-        options: PRESETS,
-      }),
       {
         path: "mode",
         label: "Mode",
@@ -140,6 +144,14 @@ export function runSections(tasks: readonly TaskSummary[], isFork: boolean): Sec
       number("episode.maxNudges", "Nudges", "Reminders after a turn with no tool call."),
       number("episode.maxTurnTokens", "Tokens per turn", "A longer turn is cut off."),
       number("episode.maxContextTokens", "Tokens per episode", "The whole conversation."),
+      number("episode.maxFiles", "Files", "The most that a workspace may hold."),
+      number("episode.maxFileBytes", "Bytes per file", "A larger write is refused."),
+      {
+        path: "episode.template",
+        label: "Workspace template",
+        hint: "The files that each episode starts with.",
+        kind: "files",
+      },
     ],
     Reward: [
       number("reward.validationWeight", "Validation weight", "For submitting a valid job."),

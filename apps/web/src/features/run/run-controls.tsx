@@ -1,20 +1,55 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { Pause, Play, X } from "lucide-react";
+import { Archive, Columns2, Copy, Pause, Pencil, Play, Trash2, X } from "lucide-react";
+import Link from "next/link";
+import { useRouter } from "next/navigation";
+import { useState } from "react";
 import { type Run, useTRPCClient } from "~/data/trpc.tsx";
-import { Button } from "~/ui/button.tsx";
-import { Confirm } from "~/ui/confirm.tsx";
+import { Button, ButtonLink } from "~/ui/button.tsx";
+import { INPUT } from "~/ui/controls.tsx";
+import { Dialog } from "~/ui/dialog.tsx";
+import { Menu, MenuItem } from "~/ui/menu.tsx";
 import { Notice } from "~/ui/notice.tsx";
-import { CheckpointActions } from "./checkpoint-actions.tsx";
+import { compareHref, firstAndLast } from "../compare/sides.ts";
+import { CheckpointMenu } from "./checkpoint-menu.tsx";
 
-export function RunControls({ run: { runId, status, lastCheckpoint, config } }: { run: Run }) {
-  const [client, queries] = [useTRPCClient(), useQueryClient()];
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: (action: "pause" | "resume" | "cancel") => client.runs[action].mutate({ runId }),
-    onSettled: () => queries.invalidateQueries(),
+const EXPORTS = {
+  csv: "Episodes, as CSV",
+  jsonl: "Episodes and transcripts, as JSONL",
+  md: "Retrospective, as Markdown",
+  toml: "Config, as TOML",
+};
+
+export function RunControls({ run }: { run: Run }) {
+  const { runId, status, lastCheckpoint, config, isArchived } = run;
+  const [{ runs }, queries, router] = [useTRPCClient(), useQueryClient(), useRouter()];
+  const [dialog, setDialog] = useState<"rename" | "cancel" | "delete" | null>(null);
+  const [name, setName] = useState(run.name);
+  const actions = {
+    pause: () => runs.pause.mutate({ runId }),
+    resume: () => runs.resume.mutate({ runId }),
+    cancel: () => runs.cancel.mutate({ runId }),
+    rename: () => runs.edit.mutate({ runId, name }),
+    archive: () => runs.edit.mutate({ runId, isArchived: !isArchived }),
+    delete: () => runs.delete.mutate({ runId }),
+  };
+  const { mutate, isPending, error, reset } = useMutation({
+    mutationFn: async (action: keyof typeof actions) => void (await actions[action]()),
+    onSuccess(_, action) {
+      setDialog(null);
+      return action === "delete" ? router.replace("/") : queries.invalidateQueries();
+    },
   });
+  function open(next: typeof dialog): void {
+    reset();
+    setName(run.name);
+    setDialog(next);
+  }
+  const asking = { error: error?.message, onConfirm: () => dialog && mutate(dialog), onClose: () => open(null) };
+  const isOver = status === "completed" || status === "cancelled";
+
   return (
     <>
-      {error && <Notice tone="bad">{error.message}</Notice>}
+      {error && !dialog && <Notice tone="bad">{error.message}</Notice>}
       {status === "running" && (
         <Button disabled={isPending} onClick={() => mutate("pause")}>
           <Pause /> Pause
@@ -25,18 +60,68 @@ export function RunControls({ run: { runId, status, lastCheckpoint, config } }: 
           <Play /> Resume
         </Button>
       )}
-      {lastCheckpoint !== null && config.mode === "train" && <CheckpointActions runId={runId} step={lastCheckpoint} />}
-      {(status === "running" || status === "paused") && (
-        <Confirm
+      {run.stepsDone > 1 && (
+        <ButtonLink href={compareHref(firstAndLast(run))}>
+          <Columns2 /> First against last
+        </ButtonLink>
+      )}
+      {lastCheckpoint !== null && config.mode === "train" && <CheckpointMenu runId={runId} step={lastCheckpoint} />}
+      <Menu label="Export">
+        {Object.entries(EXPORTS).map(([format, label]) => (
+          <MenuItem key={format}>
+            <a download href={`/api/export/${runId}/${format}`}>
+              {label}
+            </a>
+          </MenuItem>
+        ))}
+      </Menu>
+      <Menu label="More">
+        <MenuItem onSelect={() => open("rename")}>
+          <Pencil /> Rename
+        </MenuItem>
+        <MenuItem>
+          <Link href={config.mode === "tune" ? `/tasks/${config.tasks[0]}?copy=${runId}` : `/runs/new?copy=${runId}`}>
+            <Copy /> Copy to a new run
+          </Link>
+        </MenuItem>
+        {status !== "running" && (
+          <MenuItem onSelect={() => mutate("archive")}>
+            <Archive /> {isArchived ? "Take out of the archive" : "Archive"}
+          </MenuItem>
+        )}
+        <MenuItem onSelect={() => open(isOver ? "delete" : "cancel")}>
+          {isOver ? <Trash2 /> : <X />} {isOver ? "Delete" : "Cancel"}
+        </MenuItem>
+      </Menu>
+
+      {dialog === "rename" && (
+        <Dialog title="Rename this run" description="Links to it keep working." action="Rename" {...asking}>
+          <input
+            aria-label="Name"
+            required
+            value={name}
+            onChange={({ target }) => setName(target.value)}
+            className={INPUT}
+          />
+        </Dialog>
+      )}
+      {dialog === "cancel" && (
+        <Dialog
           title="Cancel this run?"
           description="Its episodes and jobs stop now, and it cannot be resumed. Its results and checkpoints stay, so you can still fork it."
           action="Cancel run"
-          onConfirm={() => mutate("cancel")}
-        >
-          <Button variant="danger" disabled={isPending}>
-            <X /> Cancel
-          </Button>
-        </Confirm>
+          isDangerous
+          {...asking}
+        />
+      )}
+      {dialog === "delete" && (
+        <Dialog
+          title="Delete this run?"
+          description="Its episodes, models and checkpoints go for good. Its forks keep working, and lose its part of their curves. To only hide it, archive it."
+          action="Delete run"
+          isDangerous
+          {...asking}
+        />
       )}
     </>
   );

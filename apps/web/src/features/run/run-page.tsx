@@ -1,22 +1,28 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
-import { configWarnings, formatCost, formatScore } from "@trainwright/core";
-import Link from "next/link";
+import { configWarnings } from "@trainwright/core";
+import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { Live } from "~/data/live.tsx";
 import { type Run, useTRPC } from "~/data/trpc.tsx";
-import { StatusBadge } from "~/ui/badge.tsx";
+import { Badge, StatusBadge } from "~/ui/badge.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { Notice } from "~/ui/notice.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
-import { EvalScore } from "~/ui/score.tsx";
-import { Stats } from "~/ui/stats.tsx";
-import { EpisodeSearch } from "./episode-search.tsx";
-import { OpenGroups } from "./open-groups.tsx";
-import { RewardCharts } from "./reward-charts.tsx";
+import { Tabs } from "~/ui/tabs.tsx";
+import { EpisodeFinder } from "../episodes/episode-finder.tsx";
+import { FailuresView } from "./failures-view.tsx";
+import { HealthCharts } from "./health-charts.tsx";
+import { LearningCharts } from "./learning-charts.tsx";
+import { NowCard } from "./now-card.tsx";
 import { RunControls } from "./run-controls.tsx";
-import { RunSetup } from "./run-setup.tsx";
-import { StepTable } from "./step-table.tsx";
+import { RunDetails } from "./run-details.tsx";
+import { RunStats } from "./run-stats.tsx";
+import { StrategyCharts } from "./strategy-charts.tsx";
 import { TuneView } from "./tune-view.tsx";
+import { WithCurves } from "./with-curves.tsx";
+
+const CHARTS = { learning: LearningCharts, failures: FailuresView, strategy: StrategyCharts, health: HealthCharts };
+const TABS = ["learning", "failures", "strategy", "health", "episodes", "details"] as const;
 
 export function RunPage({ runId }: { runId: string }) {
   const run = useQuery(useTRPC().runs.get.queryOptions({ runId }));
@@ -29,9 +35,15 @@ export function RunPage({ runId }: { runId: string }) {
 }
 
 function RunView({ run }: { run: Run }) {
+  const badges = (
+    <>
+      <StatusBadge status={run.status} />
+      {run.isArchived && <Badge>archived</Badge>}
+    </>
+  );
   return (
     <>
-      <PageHeader title={run.name} trail={[{ label: "Runs", href: "/" }]} badge={<StatusBadge status={run.status} />}>
+      <PageHeader title={run.name} trail={[{ label: "Runs", href: "/" }]} badge={badges}>
         <RunControls run={run} />
       </PageHeader>
       {run.pauseReason && <Notice tone="bad">The run paused itself: {run.pauseReason}</Notice>}
@@ -46,40 +58,24 @@ function RunView({ run }: { run: Run }) {
 }
 
 function AgentView({ run }: { run: Run }) {
-  const { forkedFrom, steps, heldOut } = run;
-  const stats = {
-    Steps: `${run.stepsDone} of ${run.config.steps}`,
-    "First reward": formatScore(steps[0]?.reward),
-    "Latest reward": formatScore(steps.at(-1)?.reward),
-    "Latest hidden score": <EvalScore score={steps.at(-1)?.post} cutOff={steps.at(-1)?.postCutOff} />,
-    ...(heldOut.length > 0 && {
-      "Held-out reward": (
-        <Link href={`/runs/${run.runId}/held-out`} className="link">
-          {[...new Set([heldOut[0], heldOut.at(-1)])].map((probe) => formatScore(probe?.reward)).join(" → ")}
-        </Link>
-      ),
-    }),
-    Cost: formatCost(run.costUsd),
-    ...(forkedFrom && {
-      "Forked from": (
-        <Link href={`/runs/${forkedFrom.runId}`} className="link">
-          checkpoint {forkedFrom.step}
-        </Link>
-      ),
-    }),
-  };
+  const [tab, setTab] = useQueryState(
+    "tab",
+    parseAsStringLiteral(TABS).withDefault("learning").withOptions({ history: "push" }),
+  );
+  const tabs = TABS.filter((each) => each !== "health" || run.config.mode === "train");
   return (
     <>
-      <Stats items={stats} />
-      <RewardCharts run={run} />
-      {run.status !== "completed" && <OpenGroups run={run} />}
-      <div className="grid items-start gap-5 lg:grid-cols-[3fr_2fr]">
-        <div className="flex min-w-0 flex-col gap-5">
-          <StepTable run={run} />
-          <EpisodeSearch runId={run.runId} />
-        </div>
-        <RunSetup run={run} />
-      </div>
+      <RunStats run={run} />
+      {(run.status === "running" || run.status === "paused") && <NowCard run={run} />}
+      <Tabs label="Views of the run" tabs={tabs} value={tab} onChange={setTab}>
+        {tab === "episodes" ? (
+          <EpisodeFinder run={run} />
+        ) : tab === "details" ? (
+          <RunDetails run={run} />
+        ) : (
+          <WithCurves run={run} Charts={CHARTS[tab]} />
+        )}
+      </Tabs>
     </>
   );
 }

@@ -21,7 +21,7 @@ export function StepTable({ run }: { run: Run }) {
     scoreColumn("Quality", (step) => step.quality),
     scoreColumn("Speed", (step) => step.speed),
     {
-      header: "Models' score",
+      header: "Hidden score",
       isNumeric: true,
       cell: ({ post, postCutOff }) => <EvalScore score={post} cutOff={postCutOff} />,
     },

@@ -10,7 +10,8 @@ import { EvalScore } from "~/ui/score.tsx";
 import { type Column, Table } from "~/ui/table.tsx";
 import { ConfusionCard } from "../job/confusion-card.tsx";
 import { DownloadModel, JobCard } from "../job/job-card.tsx";
-import { OpenGroups } from "./open-groups.tsx";
+import { NotesCard } from "./notes-card.tsx";
+import { NowCard } from "./now-card.tsx";
 import { StepTable } from "./step-table.tsx";
 
 /** A run that looks for the best model for one task. */
@@ -20,11 +21,12 @@ export function TuneView({ run }: { run: Run }) {
   return (
     <Loaded query={jobs}>
       {(all) => (
-        <div className="grid items-start gap-5 lg:grid-cols-2">
-          <div className="flex min-w-0 flex-col gap-5">
+        <div className="grid items-start gap-4 lg:grid-cols-2">
+          <div className="flex min-w-0 flex-col gap-4">
             <Tries run={run} jobs={all} />
-            {hasAgent && run.status === "running" && <OpenGroups run={run} />}
+            {hasAgent && run.status === "running" && <NowCard run={run} />}
             {hasAgent && <StepTable run={run} />}
+            <NotesCard run={run} />
           </div>
           {all.slice(-1).map(({ jobId }) => (
             <LatestJob key={jobId} jobId={jobId} />
@@ -81,7 +83,7 @@ function LatestJob({ jobId }: { jobId: string }) {
   if (!job) return null;
   const isResult = job.role === "result" && job.status === "succeeded";
   return (
-    <div className="flex min-w-0 flex-col gap-5">
+    <div className="flex min-w-0 flex-col gap-4">
       <JobCard job={job} title={isResult ? "Your model" : "Latest job"}>
         {isResult && (
           <div className="flex flex-wrap gap-2">

@@ -1,42 +1,106 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
-import { formatCost } from "@trainwright/core";
-import { Plus } from "lucide-react";
+import { formatCost, RUN_MODES } from "@trainwright/core";
+import { Columns2, Plus } from "lucide-react";
 import Link from "next/link";
+import { parseAsArrayOf, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import { Live } from "~/data/live.tsx";
 import { type RunSummary, useTRPC } from "~/data/trpc.tsx";
 import { StatusBadge } from "~/ui/badge.tsx";
 import { ButtonLink } from "~/ui/button.tsx";
+import { Sparkline } from "~/ui/chart/sparkline.tsx";
+import { Choice, SearchBox, Tick, Toolbar } from "~/ui/controls.tsx";
+import { Empty } from "~/ui/empty.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
 import { scoreColumn } from "~/ui/score-column.ts";
 import { type Column, Table } from "~/ui/table.tsx";
+import { compareHref, MAX_SIDES } from "../compare/sides.ts";
+
+const STATUSES = ["running", "paused", "completed", "cancelled", "archived"] as const;
+const SORT_KEYS = ["name", "status", "stepsDone", "lastReward", "costUsd", "createdAt"] as const;
+
+const VIEW = {
+  q: parseAsString.withDefault(""),
+  status: parseAsStringLiteral(STATUSES),
+  mode: parseAsStringLiteral(RUN_MODES),
+  sort: parseAsStringLiteral(SORT_KEYS).withDefault("createdAt"),
+  order: parseAsStringLiteral(["asc", "desc"]).withDefault("desc"),
+  picked: parseAsArrayOf(parseAsString).withDefault([]),
+};
 
 const launchTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const folded = (text: string) => text.normalize("NFKC").toLowerCase();
 
 const COLUMNS: Column<RunSummary>[] = [
   {
     header: "Run",
-    cell: ({ runId, name }) => (
-      <Link href={`/runs/${runId}`} className="link font-medium">
-        {name}
-      </Link>
+    sortKey: "name",
+    cell: ({ runId, name, mode, agent, notes }) => (
+      <>
+        <Link href={`/runs/${runId}`} className="link wrap-anywhere font-medium">
+          {name}
+        </Link>
+        <p className="wrap-anywhere line-clamp-1 max-w-md text-muted text-xs">
+          {[mode, agent, notes.slice(0, 200)].filter(Boolean).join(" · ")}
+        </p>
+      </>
     ),
   },
-  { header: "Mode", cell: ({ mode }) => mode },
-  { header: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
+  { header: "Status", sortKey: "status", cell: ({ status }) => <StatusBadge status={status} /> },
   {
     header: "Steps",
+    sortKey: "stepsDone",
     isNumeric: true,
+    isMinor: true,
     cell: (run) => (run.stepsPlanned > 0 ? `${run.stepsDone} of ${run.stepsPlanned}` : "–"),
   },
-  scoreColumn("Latest reward", (run) => run.lastReward),
-  { header: "Cost", isNumeric: true, cell: (run) => formatCost(run.costUsd) },
-  { header: "Launched", isNumeric: true, cell: (run) => launchTime.format(new Date(run.createdAt)) },
+  { ...scoreColumn("Latest reward", (run) => run.lastReward), sortKey: "lastReward" },
+  { header: "Reward by step", isUntitled: true, isMinor: true, cell: (run) => <Sparkline rewards={run.sparkline} /> },
+  { header: "Cost", sortKey: "costUsd", isNumeric: true, isMinor: true, cell: (run) => formatCost(run.costUsd) },
+  {
+    header: "Launched",
+    sortKey: "createdAt",
+    isNumeric: true,
+    isMinor: true,
+    cell: (run) => launchTime.format(new Date(run.createdAt)),
+  },
 ];
 
 export function RunListPage() {
   const runs = useQuery(useTRPC().runs.list.queryOptions());
+  const [{ q, status, mode, sort, order, picked }, setView] = useQueryStates(VIEW);
+
+  const matches = (run: RunSummary) =>
+    run.isArchived === (status === "archived") &&
+    (!status || status === "archived" || run.status === status) &&
+    (!mode || run.mode === mode) &&
+    folded([run.name, run.notes, run.agent, run.runId].join("\n")).includes(folded(q));
+  function inOrder({ [sort]: a }: RunSummary, { [sort]: b }: RunSummary): number {
+    // What is unknown goes last either way.
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    const rising = typeof a === "string" ? a.localeCompare(String(b), undefined, { numeric: true }) : a - Number(b);
+    return order === "asc" ? rising : -rising;
+  }
+  function onSort(key: string): void {
+    const isRising = key === sort ? order === "desc" : key === "name" || key === "status";
+    setView({ sort: key as typeof sort, order: isRising ? "asc" : "desc" });
+  }
+  const pick: Column<RunSummary> = {
+    header: "Compare",
+    isUntitled: true,
+    cell: ({ runId, name }) => (
+      <Tick
+        aria-label={`Compare ${name}`}
+        checked={picked.includes(runId)}
+        disabled={picked.length >= MAX_SIDES && !picked.includes(runId)}
+        onChange={() =>
+          setView({ picked: picked.includes(runId) ? picked.filter((id) => id !== runId) : [...picked, runId] })
+        }
+      />
+    ),
+  };
+
   return (
     <>
       <PageHeader title="Runs">
@@ -46,16 +110,44 @@ export function RunListPage() {
         </ButtonLink>
       </PageHeader>
       <Live topics={["runs"]} />
-      <Loaded query={runs}>
-        {(rows) => (
-          <div className="rounded-lg border bg-surface px-4 py-2">
-            {rows.length > 0 ? (
-              <Table columns={COLUMNS} rows={rows} keyOf={(run) => run.runId} />
-            ) : (
-              <p className="py-10 text-center text-muted">No runs yet. A nano run takes a few minutes, and is free.</p>
-            )}
-          </div>
+      <Toolbar>
+        <SearchBox label="Search names and notes" value={q} onChange={(q) => setView({ q })} />
+        <Choice
+          label="Status"
+          none="not archived"
+          options={STATUSES}
+          value={status}
+          onChange={(status) => setView({ status })}
+        />
+        <Choice label="Mode" none="any" options={RUN_MODES} value={mode} onChange={(mode) => setView({ mode })} />
+        {picked.length > 1 && (
+          <span className="ml-auto">
+            <ButtonLink href={compareHref(picked.map((runId) => ({ runId })))}>
+              <Columns2 /> Compare {picked.length} runs
+            </ButtonLink>
+          </span>
         )}
+      </Toolbar>
+      <Loaded query={runs}>
+        {(all) => {
+          const rows = all.filter(matches).sort(inOrder);
+          return (
+            <div className="rounded-lg border bg-surface px-4 py-2">
+              {rows.length > 0 ? (
+                <Table
+                  columns={[pick, ...COLUMNS]}
+                  rows={rows}
+                  keyOf={(run) => run.runId}
+                  sort={{ key: sort, isDescending: order === "desc", onSort }}
+                />
+              ) : (
+                <Empty>
+                  {all.length > 0 ? "No run matches." : "No runs yet. A nano run takes a few minutes, and is free."}
+                </Empty>
+              )}
+            </div>
+          );
+        }}
       </Loaded>
     </>
   );

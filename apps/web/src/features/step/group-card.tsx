@@ -1,69 +1,58 @@
 import { formatScore } from "@trainwright/core";
-import clsx from "clsx";
-import Link from "next/link";
+import { parseAsArrayOf, parseAsString, useQueryState } from "nuqs";
 import type { Group, Run } from "~/data/trpc.tsx";
 import { Badge } from "~/ui/badge.tsx";
 import { Card } from "~/ui/card.tsx";
-import { EvalScore } from "~/ui/score.tsx";
-import { scoreColumn } from "~/ui/score-column.ts";
+import { Tick } from "~/ui/controls.tsx";
 import { type Column, Table } from "~/ui/table.tsx";
-import { outcomeOf } from "../episode/outcome.ts";
+import { EpisodeLink, type ListedEpisode, RESULT_COLUMNS } from "../episodes/episode-columns.tsx";
 import { groupName, originOf } from "./group-names.ts";
+import { SiblingDiff } from "./sibling-diff.tsx";
+
+const byReward = (a: ListedEpisode, b: ListedEpisode) => (a.reward ?? -9) - (b.reward ?? -9);
 
 export function GroupCard({ group, run }: { group: Group; run: Run | undefined }) {
-  const columns: Column<Group["episodes"][number]>[] = [
+  const [chosen, choose] = useQueryState("diff", parseAsArrayOf(parseAsString).withDefault([]));
+  const own = chosen.filter((id) => group.episodes.some((episode) => episode.id === id));
+  const [loser, winner] = group.episodes.filter(({ id }) => own.includes(id)).sort(byReward);
+  const ranked = group.episodes
+    .filter(({ reward }) => reward !== null)
+    .sort(byReward)
+    .map(({ id }) => id);
+
+  const columns: Column<ListedEpisode>[] = [
     {
-      header: "Episode",
+      header: "Diff",
+      isUntitled: true,
       cell: ({ id, number }) => (
-        <Link href={`/episodes/${id}`} prefetch={false} className="link whitespace-nowrap">
-          Episode {groupName(group)}.{number}
-        </Link>
+        <Tick
+          aria-label={`Diff episode ${groupName(group)}.${number}`}
+          checked={own.includes(id)}
+          onChange={() => choose(own.includes(id) ? own.filter((each) => each !== id) : [...own.slice(-1), id])}
+        />
       ),
     },
-    {
-      header: "Outcome",
-      cell(episode) {
-        const { label, tone } = outcomeOf(episode, episode.job);
-        return (
-          <span className="flex gap-1">
-            <Badge tone={tone}>{label}</Badge>
-            {episode.sharesJob && <Badge>shared job</Badge>}
-          </span>
-        );
-      },
-    },
-    { header: "Base model", cell: ({ job }) => job?.baseModel ?? "–" },
-    { header: "Attempts", isNumeric: true, cell: ({ attempts }) => attempts },
-    {
-      header: "Model's score",
-      isNumeric: true,
-      cell: ({ post, postCutOff }) => <EvalScore score={post} cutOff={postCutOff} />,
-    },
-    scoreColumn("Validation", (episode) => episode.validation),
-    scoreColumn("Quality", (episode) => episode.quality),
-    scoreColumn("Speed", (episode) => episode.speed),
-    scoreColumn("Reward", (episode) => episode.reward),
-    { header: "Advantage", isNumeric: true, cell: ({ advantage }) => <Advantage value={advantage} /> },
+    { header: "Episode", cell: (episode) => <EpisodeLink episode={episode} group={group} /> },
+    ...RESULT_COLUMNS,
   ];
   const aside = (
     <>
       {group.hasSignal === false && <Badge tone="warn">no signal</Badge>}
       {originOf(group, run)} · mean reward {formatScore(group.meanReward)}
+      {group.hasSignal && (
+        <button type="button" className="link" onClick={() => choose([...ranked.slice(0, 1), ...ranked.slice(-1)])}>
+          Diff best and worst
+        </button>
+      )}
     </>
   );
   return (
     <Card title={`Group ${groupName(group)}`} aside={aside}>
       <Table columns={columns} rows={group.episodes} keyOf={({ id }) => id} />
+      {loser && !winner && <p className="text-muted">Tick a second episode to see their files diffed.</p>}
+      {loser && winner && run && (
+        <SiblingDiff group={group} loser={loser} winner={winner} weights={run.config.reward} />
+      )}
     </Card>
-  );
-}
-
-function Advantage({ value }: { value: number | null }) {
-  const shown = formatScore(value);
-  const sign = Math.sign(Number(shown));
-  return (
-    <span className={clsx("font-medium", sign > 0 && "text-good", sign < 0 && "text-bad")}>
-      {sign > 0 ? `+${shown}` : shown}
-    </span>
   );
 }

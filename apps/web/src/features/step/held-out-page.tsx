@@ -2,6 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Live } from "~/data/live.tsx";
 import { useTRPC } from "~/data/trpc.tsx";
+import { Empty } from "~/ui/empty.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
 import { GroupCard } from "./group-card.tsx";
@@ -20,7 +21,13 @@ export function HeldOutPage({ runId }: { runId: string }) {
       <p className="text-muted">These probe the agent on families that it is never trained on.</p>
       <Live topics={[`run:${runId}`]} />
       <Loaded query={groups}>
-        {(all) => all.map((group) => <GroupCard key={group.id} group={group} run={run} />)}
+        {(all) =>
+          all.length > 0 ? (
+            all.map((group) => <GroupCard key={group.id} group={group} run={run} />)
+          ) : (
+            <Empty>This run has no held-out groups.</Empty>
+          )
+        }
       </Loaded>
     </>
   );

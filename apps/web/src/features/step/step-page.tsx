@@ -1,16 +1,19 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
-import { formatScore, type UpdateMetrics } from "@trainwright/core";
-import { ChevronLeft, ChevronRight } from "lucide-react";
+import { formatScore, KL_WARNING, type UpdateMetrics } from "@trainwright/core";
+import { Columns2 } from "lucide-react";
 import { Live } from "~/data/live.tsx";
 import { type Run, useTRPC } from "~/data/trpc.tsx";
 import { ButtonLink } from "~/ui/button.tsx";
 import { Card } from "~/ui/card.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
+import { Notice } from "~/ui/notice.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
 import { Stats } from "~/ui/stats.tsx";
+import { Stepper } from "~/ui/stepper.tsx";
+import { compareHref } from "../compare/sides.ts";
 import { RewardTerms } from "../episode/reward-terms.tsx";
-import { CheckpointActions } from "../run/checkpoint-actions.tsx";
+import { CheckpointMenu } from "../run/checkpoint-menu.tsx";
 import { GroupCard } from "./group-card.tsx";
 
 export function StepPage({ runId, step }: { runId: string; step: number }) {
@@ -42,17 +45,16 @@ function StepHeader({ run: { runId, name, stepsDone, lastCheckpoint }, step }: {
   ];
   return (
     <PageHeader title={`Step ${step}`} trail={trail}>
-      {step > 1 && (
-        <ButtonLink href={`/runs/${runId}/steps/${step - 1}`}>
-          <ChevronLeft /> Previous
+      {step > 1 && step <= stepsDone && (
+        <ButtonLink href={compareHref([step - 1, step].map((each) => ({ runId, from: each, to: each })))}>
+          <Columns2 /> Against step {step - 1}
         </ButtonLink>
       )}
-      {step < stepsDone && (
-        <ButtonLink href={`/runs/${runId}/steps/${step + 1}`}>
-          Next <ChevronRight />
-        </ButtonLink>
-      )}
-      {step <= (lastCheckpoint ?? 0) && <CheckpointActions runId={runId} step={step} />}
+      {step <= (lastCheckpoint ?? 0) && <CheckpointMenu runId={runId} step={step} />}
+      <Stepper
+        previous={step > 1 ? `/runs/${runId}/steps/${step - 1}` : null}
+        next={step < stepsDone ? `/runs/${runId}/steps/${step + 1}` : null}
+      />
     </PageHeader>
   );
 }
@@ -61,7 +63,7 @@ function Breakdown({ run, step, metrics }: { run: Run; step: number; metrics: Up
   const summary = run.steps.find((each) => each.step === step);
   if (!summary) return null;
   return (
-    <div className="grid gap-5 lg:grid-cols-2">
+    <div className="grid gap-4 lg:grid-cols-2">
       <Card title="Reward breakdown" aside={`Mean of ${summary.episodes} episodes`}>
         <RewardTerms scores={summary} settings={run.config.reward} />
       </Card>
@@ -80,6 +82,11 @@ function Update({ metrics }: { metrics: UpdateMetrics }) {
   return (
     <Card title="Update">
       <Stats items={stats} />
+      {Number(metrics.kl) > KL_WARNING && (
+        <Notice tone="warn">
+          KL is above {KL_WARNING}: the agent had moved on from the one that wrote these episodes.
+        </Notice>
+      )}
       <p className="text-muted">
         {metrics.tokens === 0
           ? "No group had signal, so the agent did not change."

@@ -7,6 +7,7 @@ import { PageHeader } from "~/ui/page-header.tsx";
 import { Code, Prose } from "~/ui/text.tsx";
 import { FilesCard } from "../job/files-card.tsx";
 import { LaunchForm } from "../launch/launch-form.tsx";
+import { WithCopy } from "../launch/launch-page.tsx";
 import { TUNE_SECTIONS } from "../launch/settings.ts";
 import { TaskFacts } from "./task-facts.tsx";
 
@@ -24,7 +25,7 @@ function TaskView({ task }: { task: TaskDetail }) {
   return (
     <>
       <PageHeader title={task.name} trail={[{ label: "Tasks", href: "/tasks" }]} />
-      <div className="grid items-start gap-5 lg:grid-cols-2">
+      <div className="grid items-start gap-4 lg:grid-cols-2">
         <Card title="Task" aside={`for ${task.baseModels.join(", ")}`}>
           <Prose text={task.description} />
           <TaskFacts task={task} />
@@ -33,9 +34,18 @@ function TaskView({ task }: { task: TaskDetail }) {
             <Code key={index} text={exampleText(example)} />
           ))}
         </Card>
-        <div className="flex min-w-0 flex-col gap-5">
+        <div className="flex min-w-0 flex-col gap-4">
           {task.train > 0 && (
-            <LaunchForm start={{ mode: "tune", tasks: [task.name] }} sections={TUNE_SECTIONS} action="Train a model" />
+            <WithCopy>
+              {(copied) => (
+                <LaunchForm
+                  start={{ mode: "tune", tasks: [task.name] }}
+                  copied={copied}
+                  sections={TUNE_SECTIONS}
+                  action="Train a model"
+                />
+              )}
+            </WithCopy>
           )}
           <FilesCard title="Reference job" files={task.referenceJob} />
         </div>

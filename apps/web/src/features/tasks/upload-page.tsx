@@ -7,9 +7,10 @@ import { useDebounce } from "use-debounce";
 import { type TaskPreview, useTRPC, useTRPCClient } from "~/data/trpc.tsx";
 import { Button } from "~/ui/button.tsx";
 import { Card } from "~/ui/card.tsx";
-import { Field, type FieldSpec, splitList } from "~/ui/field.tsx";
+import { Field, type FieldSpec } from "~/ui/field.tsx";
 import { Notice } from "~/ui/notice.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
+import { splitList } from "~/ui/split-list.ts";
 import { type Column, Table } from "~/ui/table.tsx";
 import { Prose } from "~/ui/text.tsx";
 import { TaskFacts } from "./task-facts.tsx";
@@ -102,7 +103,7 @@ export function UploadPage() {
   return (
     <>
       <PageHeader title="Add your own task" trail={[{ label: "Tasks", href: "/tasks" }]} />
-      <form onSubmit={submit} className="grid items-start gap-5 lg:grid-cols-2">
+      <form onSubmit={submit} className="grid items-start gap-4 lg:grid-cols-2">
         <Card title="File and settings">
           <div>
             <label htmlFor={fileId} className="mb-1 block font-medium">

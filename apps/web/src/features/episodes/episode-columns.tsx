@@ -1,0 +1,56 @@
+import Link from "next/link";
+import type { Group } from "~/data/trpc.tsx";
+import { Badge } from "~/ui/badge.tsx";
+import { Change } from "~/ui/change.tsx";
+import { EvalScore } from "~/ui/score.tsx";
+import { scoreColumn } from "~/ui/score-column.ts";
+import type { Column } from "~/ui/table.tsx";
+import { outcomeOf } from "../episode/outcome.ts";
+import { groupName } from "../step/group-names.ts";
+
+export type ListedEpisode = Group["episodes"][number];
+
+interface EpisodeLinkProps {
+  episode: Pick<ListedEpisode, "id" | "number">;
+  group: Pick<Group, "isHeldOut" | "number">;
+}
+
+export function EpisodeLink({ episode, group }: EpisodeLinkProps) {
+  return (
+    <Link href={`/episodes/${episode.id}`} prefetch={false} className="link whitespace-nowrap">
+      Episode {groupName(group)}.{episode.number}
+    </Link>
+  );
+}
+
+const minor = (column: Column<ListedEpisode>) => ({ ...column, isMinor: true });
+
+export const RESULT_COLUMNS: Column<ListedEpisode>[] = [
+  {
+    header: "Outcome",
+    cell(episode) {
+      const { label, tone } = outcomeOf(episode, episode.job);
+      return (
+        <span className="flex gap-1">
+          <Badge tone={tone}>{label}</Badge>
+          <span className="flex max-sm:hidden">{episode.sharesJob && <Badge>shared job</Badge>}</span>
+        </span>
+      );
+    },
+  },
+  minor({
+    header: "Base model",
+    cell: ({ job }) => <span className="whitespace-nowrap">{job?.baseModel ?? "–"}</span>,
+  }),
+  minor({ header: "Attempts", isNumeric: true, cell: ({ attempts }) => attempts }),
+  minor({
+    header: "Hidden score",
+    isNumeric: true,
+    cell: ({ post, postCutOff }) => <EvalScore score={post} cutOff={postCutOff} />,
+  }),
+  minor(scoreColumn("Validation", (episode) => episode.validation)),
+  minor(scoreColumn("Quality", (episode) => episode.quality)),
+  minor(scoreColumn("Speed", (episode) => episode.speed)),
+  scoreColumn("Reward", (episode) => episode.reward),
+  { header: "Advantage", isNumeric: true, cell: ({ advantage }) => <Change value={advantage} /> },
+];

@@ -1,0 +1,40 @@
+import { formatScore, type JobStepReport, type Message } from "@trainwright/core";
+import { Card } from "~/ui/card.tsx";
+import { Prose } from "~/ui/text.tsx";
+
+export function textOf(message: Message): string {
+  if (message.role !== "assistant") return message.role === "tool" ? `→ ${message.content}` : message.content;
+  const calls = (message.tool_calls ?? []).map((call) => `${call.function.name} ${call.function.arguments}`);
+  return [message.content, ...calls].filter(Boolean).join("\n");
+}
+
+export function RolloutsCard({ steps }: { steps: JobStepReport[] }) {
+  const sampled = steps.filter(({ samples }) => samples.length > 0);
+  const ends = [...new Set([...sampled.slice(0, 1), ...sampled.slice(-1)])];
+  if (ends.length === 0) return null;
+  return (
+    <Card title="Sample rollouts" aside="With the job's own reward">
+      <div className="grid gap-4 md:grid-cols-2">
+        {ends.map(({ step, samples }, place) => (
+          <section key={step} aria-label={place === 0 ? "Early" : "Late"} className="flex min-w-0 flex-col gap-2">
+            <h3 className="text-muted text-xs">
+              {place === 0 ? "Early" : "Late"}: step {step}
+            </h3>
+            {[...samples.entries()].map(([index, { messages, reward }]) => (
+              <div key={index} className="flex items-start gap-3 rounded-md bg-sunken px-3 py-2 text-xs leading-5">
+                <div className="min-w-0 flex-1">
+                  {[...messages.entries()].slice(1).map(([turn, message]) => (
+                    <div key={turn} className={message.role === "assistant" ? "font-mono" : "text-muted"}>
+                      <Prose text={textOf(message)} />
+                    </div>
+                  ))}
+                </div>
+                {reward !== null && <span className="whitespace-nowrap font-medium">reward {formatScore(reward)}</span>}
+              </div>
+            ))}
+          </section>
+        ))}
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,49 @@
+import { InputError, messageOf, parseInput, parseToml, RunConfig, toToml } from "@trainwright/core";
+import { Download, Upload } from "lucide-react";
+import { useRef, useState } from "react";
+import { Button } from "~/ui/button.tsx";
+import { Notice } from "~/ui/notice.tsx";
+import { saveFile } from "~/ui/save-file.ts";
+
+const MAX_FILE_BYTES = 20 << 20;
+
+async function readConfig(file: File): Promise<RunConfig> {
+  if (file.size > MAX_FILE_BYTES) throw new InputError(`${file.name} is over ${MAX_FILE_BYTES >> 20} MB.`);
+  const toml = parseToml(await file.text());
+  if (!toml.ok) throw new InputError(`${file.name}: ${toml.errors.join("; ")}`);
+  const config = parseInput(RunConfig, toml.value, file.name);
+  if (config.mode === "tune")
+    throw new InputError(`${file.name} is in mode tune. Launch it from its task's page, or with: trainwright run`);
+  return config;
+}
+
+/** The same TOML that `trainwright run` reads. */
+export function ConfigFile({ config, onImport }: { config: RunConfig | undefined; onImport(config: RunConfig): void }) {
+  const picker = useRef<HTMLInputElement>(null);
+  const [error, setError] = useState<string | null>(null);
+  async function load({ target }: { target: HTMLInputElement }): Promise<void> {
+    const [file] = target.files ?? [];
+    if (!file) return;
+    setError(
+      await readConfig(file)
+        .then(onImport)
+        .then(() => null, messageOf),
+    );
+    // So that the same file can be chosen again once it is mended.
+    target.value = "";
+  }
+  return (
+    <>
+      <div className="flex flex-wrap gap-2">
+        <Button onClick={() => picker.current?.click()}>
+          <Upload /> Import TOML
+        </Button>
+        <Button disabled={!config} onClick={() => config && saveFile("run.toml", toToml(config))}>
+          <Download /> Export TOML
+        </Button>
+      </div>
+      <input ref={picker} type="file" accept=".toml" aria-label="A config file" hidden onChange={load} />
+      {error && <Notice tone="bad">{error}</Notice>}
+    </>
+  );
+}

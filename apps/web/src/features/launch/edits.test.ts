@@ -1,0 +1,34 @@
+import { flatSettings, RunConfig } from "@trainwright/core";
+import { expect, test } from "vitest";
+import { applyEdits, editsFor } from "./edits.ts";
+import { runSections, TUNE_SECTIONS } from "./settings.ts";
+
+const SECTIONS = runSections([], false);
+const API_AGENT = {
+  model: "openai:m",
+  baseUrl: "http://127.0.0.1/v1",
+  inputPriceUsdPerMillion: 1,
+  outputPriceUsdPerMillion: 2,
+};
+
+test("every setting has a field", () => {
+  const config = RunConfig.parse({ name: "x", mode: "tune", tasks: ["x"], agent: API_AGENT, tune: { budgetUsd: 1 } });
+  const paths = [SECTIONS, TUNE_SECTIONS].flatMap((sections) => Object.values(sections).flat()).map(({ path }) => path);
+  expect(
+    Object.keys(flatSettings(config)).filter((key) => !paths.some((path) => `${key}.`.startsWith(`${path}.`))),
+  ).toEqual([]);
+});
+
+test.each([
+  [{}, []],
+  [{ preset: "local", groupSize: 8 }, ["preset", "groupSize"]],
+  [
+    { agent: API_AGENT, steps: 20 },
+    ["steps", "agent.model", "agent.baseUrl", "agent.inputPriceUsdPerMillion", "agent.outputPriceUsdPerMillion"],
+  ],
+  [{ heldOutFamilies: [], episode: { template: { "a/b.md": "x\0" } } }, ["heldOutFamilies", "episode.template"]],
+])("%j comes back from the fewest edits", (input, paths) => {
+  const config = RunConfig.parse(input);
+  const edits = editsFor({}, SECTIONS, config);
+  expect([Object.keys(edits), applyEdits({}, SECTIONS, edits).config]).toEqual([paths, config]);
+});

@@ -1,0 +1,106 @@
+/** What is known before the start: an estimate, and checks. */
+import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
+import { formatCost, formatDuration, type LaunchCheck, type RunConfig } from "@trainwright/core";
+import { CircleCheck, CircleHelp, CircleX } from "lucide-react";
+import Link from "next/link";
+import { useDebounce } from "use-debounce";
+import { useTRPCClient } from "~/data/trpc.tsx";
+import { Card } from "~/ui/card.tsx";
+import { Loaded } from "~/ui/loaded.tsx";
+import { Notice } from "~/ui/notice.tsx";
+import { Stats } from "~/ui/stats.tsx";
+
+const STILL = { refetchOnWindowFocus: false, meta: { isLive: false } };
+
+export function EstimateCard({ config }: { config: RunConfig | undefined }) {
+  const api = useTRPCClient();
+  const [json] = useDebounce(config && JSON.stringify(config), 300);
+  const estimate = useQuery({
+    ...STILL,
+    queryKey: ["estimate", json],
+    queryFn: json ? () => api.runs.estimate.mutate({ config: JSON.parse(json) }) : skipToken,
+    placeholderData: keepPreviousData,
+  });
+  return (
+    <Card title="Estimate">
+      {config ? (
+        <Loaded query={estimate}>
+          {({ episodes, seconds, costUsd, basis }) => (
+            <>
+              <Stats
+                isTight
+                items={{
+                  Episodes: episodes.toLocaleString("en"),
+                  Time: formatDuration(seconds),
+                  Cost: formatCost(costUsd),
+                }}
+              />
+              <p className="text-muted text-xs">
+                {basis ? (
+                  <>
+                    At the pace of{" "}
+                    <Link href={`/runs/${basis.runId}`} className="link wrap-anywhere underline">
+                      {basis.name}
+                    </Link>
+                    .
+                  </>
+                ) : (
+                  "With no similar run to go by, this is the worst case: every job and turn at its limit."
+                )}
+              </p>
+            </>
+          )}
+        </Loaded>
+      ) : (
+        <p className="text-muted">It needs valid settings.</p>
+      )}
+    </Card>
+  );
+}
+
+export function useChecks(config: RunConfig | undefined) {
+  const api = useTRPCClient();
+  const [model] = useDebounce(config?.agent.model, 500);
+  return useQuery({
+    ...STILL,
+    queryKey: ["checks", config?.agent.model, config?.agent.baseUrl, config?.steps === 0],
+    queryFn: () => (config ? api.runs.check.mutate({ config }) : []),
+    // An endpoint that was typed, or came in a link, is called only when the user asks.
+    enabled: config !== undefined && config.agent.baseUrl === undefined && model === config.agent.model,
+    gcTime: 0,
+  });
+}
+
+const MARKS = {
+  ok: <CircleCheck role="img" aria-label="Passed" className="text-good" />,
+  unsure: <CircleHelp role="img" aria-label="Unsure" className="text-warn" />,
+  failed: <CircleX role="img" aria-label="Failed" className="text-bad" />,
+} satisfies Record<LaunchCheck["result"], unknown>;
+
+export function ChecksCard({ checks }: { checks: ReturnType<typeof useChecks> }) {
+  const again = checks.isFetching ? (
+    "Checking…"
+  ) : (
+    <button type="button" className="link" onClick={() => checks.refetch()}>
+      Check now
+    </button>
+  );
+  return (
+    <Card title="Checks" aside={again}>
+      {checks.error && <Notice tone="bad">{checks.error.message}</Notice>}
+      <ul className="flex flex-col gap-2 text-xs">
+        {checks.data?.map(({ name, result, detail }) => (
+          <li key={name} className="wrap-anywhere flex gap-2 [&_svg]:size-4 [&_svg]:shrink-0">
+            {MARKS[result]}
+            <span className="text-muted">
+              <span className="font-medium text-ink">{name}.</span> {detail}
+            </span>
+          </li>
+        ))}
+        {!checks.data?.length && (
+          <li className="text-muted">The worker, the nodes, the key and the endpoint are checked before the start.</li>
+        )}
+      </ul>
+    </Card>
+  );
+}

@@ -1,0 +1,27 @@
+import { useEffect, useState } from "react";
+import { useDebouncedCallback } from "use-debounce";
+import type { Edits } from "./edits.ts";
+
+const readHash = (): Edits | null =>
+  location.hash.length > 1 ? Object.fromEntries(new URLSearchParams(location.hash.slice(1))) : null;
+
+/** A form's edits, kept in the URL's fragment: instructions can be longer than a server takes in a query. */
+export function useEdits(initial: () => Edits): [Edits, (edits: Edits) => void] {
+  const [edits, setEdits] = useState(() => readHash() ?? initial());
+  const [page] = useState(() => location.pathname);
+  const write = useDebouncedCallback((next: Edits) => {
+    if (location.pathname === page) history.replaceState(null, "", `#${new URLSearchParams(next)}`);
+  }, 200);
+  useEffect(() => {
+    const follow = () => setEdits(readHash() ?? {});
+    addEventListener("hashchange", follow);
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return [
+    edits,
+    (next) => {
+      setEdits(next);
+      write(next);
+    },
+  ];
+}

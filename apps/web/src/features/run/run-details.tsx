@@ -1,0 +1,75 @@
+import { flatSettings, type Score } from "@trainwright/core";
+import type { Run } from "~/data/trpc.tsx";
+import { Card } from "~/ui/card.tsx";
+import { EvalScore } from "~/ui/score.tsx";
+import { type Column, Table } from "~/ui/table.tsx";
+import { Code } from "~/ui/text.tsx";
+import { NotesCard } from "./notes-card.tsx";
+import { StepTable } from "./step-table.tsx";
+
+type TaskScores = [task: string, scores: Record<string, Score>];
+
+export function RunDetails({ run }: { run: Run }) {
+  return (
+    <div className="grid items-start gap-4 lg:grid-cols-[3fr_2fr]">
+      <div className="flex min-w-0 flex-col gap-4">
+        <NotesCard run={run} />
+        <StepTable run={run} />
+      </div>
+      <div className="flex min-w-0 flex-col gap-4">
+        {run.baselines && <Baselines tasks={Object.entries(run.baselines).sort(([a], [b]) => a.localeCompare(b))} />}
+        <Settings run={run} />
+      </div>
+    </div>
+  );
+}
+
+function Baselines({ tasks }: { tasks: TaskScores[] }) {
+  const models = [...new Set(tasks.flatMap(([, scores]) => Object.keys(scores)))];
+  const columns: Column<TaskScores>[] = [
+    { header: "Task", cell: ([task]) => <span className="whitespace-nowrap">{task}</span> },
+    ...models.map((model) => ({
+      header: model,
+      isNumeric: true,
+      cell: ([, scores]: TaskScores) => <EvalScore score={scores[model]?.score} cutOff={scores[model]?.cutOffShare} />,
+    })),
+  ];
+  return (
+    <Card title="Baselines" aside="Untrained hidden scores">
+      <Table columns={columns} rows={tasks} keyOf={([task]) => task} />
+    </Card>
+  );
+}
+
+function Settings({ run: { runId, codeVersion, config } }: { run: Run }) {
+  const { name: _, tune, ...settings } = config;
+  const entries = Object.entries(
+    flatSettings({
+      id: runId,
+      version: codeVersion ?? undefined,
+      ...settings,
+      ...(config.mode === "tune" && { tune }),
+    }),
+  );
+  const isLong = ([path]: [string, string]) => /^episode\.(instructions|template)/.test(path);
+  return (
+    <Card title="Settings">
+      <dl className="flex flex-col gap-1 text-xs">
+        {entries
+          .filter((entry) => entry[1] && !isLong(entry))
+          .map(([path, value]) => (
+            <div key={path} className="flex justify-between gap-4">
+              <dt className="text-muted">{path}</dt>
+              <dd className="wrap-anywhere text-right">{value}</dd>
+            </div>
+          ))}
+      </dl>
+      {entries.filter(isLong).map(([path, text]) => (
+        <details key={path}>
+          <summary className="cursor-pointer text-muted text-xs">{path}</summary>
+          <Code text={text} path={path} />
+        </details>
+      ))}
+    </Card>
+  );
+}

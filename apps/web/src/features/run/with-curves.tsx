@@ -1,0 +1,83 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { clamp } from "@trainwright/core";
+import { useRouter } from "next/navigation";
+import { parseAsFloat, useQueryState } from "nuqs";
+import { type ComponentType, memo, useMemo } from "react";
+import { type Curves, type Run, useTRPCClient } from "~/data/trpc.tsx";
+import type { StepAxis } from "~/ui/chart/axes.ts";
+import { Slider, Toolbar } from "~/ui/controls.tsx";
+import { Loaded } from "~/ui/loaded.tsx";
+import { useScope } from "./scope.ts";
+import { ScopeControls } from "./scope-controls.tsx";
+
+const MAX_SMOOTHING = 0.99;
+
+export interface ChartsProps {
+  runId: string;
+  config: Run["config"];
+  curves: Curves;
+  axis: StepAxis;
+}
+
+export function useSmoothing() {
+  const [smoothing, setSmoothing] = useQueryState("smooth", parseAsFloat.withDefault(0));
+  const value = clamp(smoothing, 0, MAX_SMOOTHING);
+  return { value, max: MAX_SMOOTHING, onChange: setSmoothing, label: "Smoothing" };
+}
+
+/** Loads a run's curves, and draws `Charts` on one axis, under the controls for it. */
+export function WithCurves({ run, Charts }: { run: Run; Charts: ComponentType<ChartsProps> }) {
+  const { runId, config, stepsDone, heldOut } = run;
+  const [api, router, smoothing] = [useTRPCClient(), useRouter(), useSmoothing()];
+  const { scope, setScope, query } = useScope(runId);
+  const curves = useQuery({
+    // A finished step never changes, so only a new one, or a new probe, is worth fetching and drawing again.
+    queryKey: ["curves", runId, query.family, stepsDone, heldOut.length],
+    queryFn: () => api.runs.curves.query({ runId, family: query.family }),
+    meta: { isLive: false },
+    placeholderData: keepPreviousData,
+  });
+  const steps = curves.data?.steps ?? [];
+  const first = Math.min(1, steps[0]?.x ?? 1);
+
+  const axis = useMemo((): StepAxis => {
+    const pointAt = (x: number) => curves.data?.steps.find((point) => point.x === x);
+    const [from, to] = [
+      clamp(scope.from ?? first, first - 1, config.steps),
+      clamp(scope.to ?? config.steps, first, config.steps),
+    ];
+    return {
+      min: Math.min(from, to),
+      max: Math.max(from, to),
+      smoothing: smoothing.value,
+      cursor: runId,
+      tickOf: (x) => String(pointAt(x)?.step ?? Math.max(0, x)),
+      titleOf(x) {
+        const point = pointAt(x);
+        if (!point) return "Before training";
+        return point.runId === runId
+          ? `Step ${point.step}`
+          : `Step ${point.step} of ${curves.data?.names[point.runId]}`;
+      },
+      onOpen(x) {
+        const point = pointAt(x);
+        if (point) router.push(`/runs/${point.runId}/steps/${point.step}`);
+      },
+      onZoom: (from, to) => setScope({ from, to }),
+    };
+  }, [curves.data, scope.from, scope.to, first, config.steps, smoothing.value, runId, router, setScope]);
+  const StillCharts = useMemo(() => memo(Charts), [Charts]);
+
+  return (
+    <>
+      <Toolbar>
+        <ScopeControls run={run} first={first} />
+        <Slider {...smoothing} />
+        <span className="ml-auto text-muted text-xs max-lg:hidden">Drag on a chart to zoom. Click to open a step.</span>
+      </Toolbar>
+      <Loaded query={curves}>
+        {(loaded) => <StillCharts runId={runId} config={config} curves={loaded} axis={axis} />}
+      </Loaded>
+    </>
+  );
+}
