@@ -6,7 +6,7 @@ const timeouts = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll: {
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: "unit", include: ["{apps,packages}/*/src/**/*.test.ts"], ...timeouts } },
+      { test: { name: "unit", include: ["{apps,packages}/*/src/**/*.test.ts"], isolate: false, ...timeouts } },
       { test: { name: "cli", include: ["e2e/cli/*.test.ts"], ...timeouts } },
       {
         test: {
@@ -15,6 +15,7 @@ export default defineConfig({
           globalSetup: "e2e/support/global-setup.ts",
           // The files share the nodes, and a node trains one job at a time.
           fileParallelism: false,
+          isolate: false,
           ...timeouts,
         },
       },

@@ -3,39 +3,47 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { InputError } from "@trainwright/core";
-import { type Env, readEnv } from "../apps/cli/src/env.ts";
+import { readEnv } from "../apps/cli/src/env.ts";
 import { ensureRuntime, pipInstall } from "../apps/cli/src/install/python.ts";
+import { ensureWebBuild } from "../apps/cli/src/install/web.ts";
 import { packageProgram, ROOT, RUNTIME } from "../apps/cli/src/paths.ts";
 import { reportErrors } from "../apps/cli/src/report-errors.ts";
 import type { Command } from "../apps/cli/src/run-program.ts";
 import { ensureChromium } from "./support/chromium.ts";
 
-async function pythonTool(env: Env, ...args: string[]): Promise<Command> {
-  const python = await ensureRuntime(env);
-  await pipInstall(python, ["-r", join(RUNTIME, "requirements-dev.txt")], false);
-  return [python, "-m", ...args];
+const env = readEnv();
+let devPython: Promise<string> | undefined;
+
+async function pythonTool(...args: string[]): Promise<Command> {
+  devPython ??= ensureRuntime(env).then(async (python) => {
+    await pipInstall(python, ["-r", join(RUNTIME, "requirements-dev.txt")], false);
+    return python;
+  });
+  return [await devPython, "-m", ...args];
 }
 
-/** Quickest first. */
-const CHECKS: Record<string, (env: Env) => Promise<Command[]>> = {
-  lint: async (env) => [
-    [packageProgram("biome"), "ci", "--error-on-warnings"],
-    await pythonTool(env, "ruff", "check"),
-    await pythonTool(env, "ruff", "format", "--check"),
-  ],
-  types: async (env) => [
-    [packageProgram("tsc")],
-    [packageProgram("tsc"), "--project", "apps/web"],
-    await pythonTool(env, "mypy"),
-  ],
-  unit: async () => [[packageProgram("vitest"), "run", "--project", "unit"]],
-  runtime: async (env) => [await pythonTool(env, "pytest", "--quiet")],
-  cli: async () => [[packageProgram("vitest"), "run", "--project", "cli"]],
-  integration: async () => [[packageProgram("vitest"), "run", "--project", "integration"]],
-  async browser(env) {
-    await ensureChromium(env);
+const vitest = (project: string): Command => [packageProgram("vitest"), "run", "--project", project];
+
+/** Longest first, so that two at a time end together. Each installs what it needs, and gives its commands. */
+const CHECKS: Record<string, () => Promise<Command[]>> = {
+  async browser() {
+    await Promise.all([ensureChromium(env), ensureWebBuild()]);
     return [[packageProgram("playwright"), "test", "--config", "e2e/browser"]];
   },
+  integration: async () => [vitest("integration")],
+  cli: async () => [vitest("cli")],
+  runtime: async () => [await pythonTool("pytest", "--quiet")],
+  types: async () => [
+    [packageProgram("tsc")],
+    [packageProgram("tsc"), "--project", "apps/web"],
+    await pythonTool("mypy"),
+  ],
+  unit: async () => [vitest("unit")],
+  lint: async () => [
+    [packageProgram("biome"), "ci", "--error-on-warnings"],
+    await pythonTool("ruff", "check"),
+    await pythonTool("ruff", "format", "--check"),
+  ],
 };
 
 /** Each check's output is shown whole, once it ends, as two run at a time. */
@@ -58,19 +66,15 @@ await reportErrors(async () => {
   const unknown = names.find((name) => !Object.hasOwn(CHECKS, name));
   if (unknown) throw new InputError(`There is no check "${unknown}". Choose from ${Object.keys(CHECKS).join(", ")}.`);
 
-  const chosen: [string, Command[]][] = [];
-  for (const [name, prepare] of Object.entries(CHECKS)) {
-    if (names.length === 0 || names.includes(name)) chosen.push([name, await prepare(readEnv())]);
-  }
+  const chosen = Object.entries(CHECKS).filter(([name]) => names.length === 0 || names.includes(name));
+  const waiting = await Promise.all(chosen.map(async ([name, prepare]) => [name, await prepare()] as const));
   console.log(`Running ${chosen.map(([name]) => name).join(", ")}…`);
-  async function lane(isIntegration: boolean) {
+  async function lane() {
     const results = [];
-    for (const check of chosen.filter(([name]) => (name === "integration") === isIntegration))
-      results.push(await runCheck(...check));
+    for (let check = waiting.shift(); check; check = waiting.shift()) results.push(await runCheck(...check));
     return results;
   }
-  // The integration tests take as long as all the others, and often leave a core idle.
-  const results = (await Promise.all([lane(false), lane(true)])).flat();
+  const results = (await Promise.all([lane(), lane()])).flat();
 
   for (const { name, passed, seconds } of results) console.log(`${passed ? "ok  " : "FAIL"}  ${name} (${seconds} s)`);
   if (results.some(({ passed }) => !passed)) process.exitCode = 1;

@@ -1,14 +1,38 @@
-import { test as base, expect, type Page } from "@playwright/test";
+import { readFile } from "node:fs/promises";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { type Api, createCaller } from "@trainwright/api";
+import { connectDb, type Db } from "@trainwright/db";
 import { connectBus, type QueueName } from "@trainwright/queue";
 import { type Addresses, SERVICES } from "../../apps/cli/src/services/stack.ts";
 import { startServices } from "../support/home.ts";
 
+/** Speed is unpaid and steps are synchronous, so that the run is the same on every machine. */
+const TRAINED = {
+  name: "Trained",
+  seed: 1,
+  steps: 10,
+  tasks: ["multi-hop-2"],
+  heldOutEvery: 10,
+  maxStepsOffPolicy: 0,
+  reward: { speedWeight: 0 },
+};
+
+interface Shared {
+  addresses: Addresses;
+  db: Db;
+  api: Api;
+  /** One real nano run, which the tests read and do not change. */
+  trained: { runId: string };
+}
+
 interface Fixtures {
   /** Holds back one kind of work until the returned function is called, so that a page can be seen before it. */
   hold(queue: QueueName): Promise<() => Promise<void>>;
+  /** What the pages have complained of. It must be empty at the end, so a test that causes a complaint takes it out. */
+  complaints: string[];
 }
 
-export const test = base.extend<Fixtures, { addresses: Addresses }>({
+export const test = base.extend<Fixtures, Shared>({
   addresses: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
@@ -18,14 +42,44 @@ export const test = base.extend<Fixtures, { addresses: Addresses }>({
     },
     { scope: "worker", timeout: 900_000 },
   ],
+  db: [
+    async ({ addresses }, use) => {
+      const db = connectDb(addresses.databaseUrl);
+      await use(db);
+      await db.$disconnect();
+    },
+    { scope: "worker" },
+  ],
+  api: [
+    async ({ addresses, db }, use) => {
+      const bus = connectBus(addresses.redisUrl, () => {});
+      await use(createCaller({ db, bus }));
+      await bus.close();
+    },
+    { scope: "worker" },
+  ],
+  trained: [
+    async ({ api }, use) => {
+      const { runId } = await api.runs.launch({ config: TRAINED });
+      await runEnds(api, { runId });
+      await use({ runId });
+    },
+    { scope: "worker", timeout: 900_000 },
+  ],
   baseURL: ({ addresses }, use) => use(addresses.webUrl),
 
-  async context({ context }, use) {
-    const errors: string[] = [];
-    context.on("weberror", (error) => errors.push(String(error.error())));
-    await use(context);
-    expect(errors).toEqual([]);
-  },
+  complaints: [
+    async ({ context }, use) => {
+      const complaints: string[] = [];
+      context.on("weberror", (error) => complaints.push(String(error.error())));
+      context.on("console", (message) => {
+        if (/error|warning/.test(message.type())) complaints.push(`${message.text()} ${message.location().url}`);
+      });
+      await use(complaints);
+      expect(complaints).toEqual([]);
+    },
+    { auto: true },
+  ],
 
   async hold({ addresses }, use) {
     const bus = connectBus(addresses.redisUrl, () => {});
@@ -52,3 +106,26 @@ export async function launchFromForm(page: Page, fields: Record<string, string>)
 }
 
 export const card = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+
+export async function runEnds(api: Api, run: { runId: string }): Promise<void> {
+  await expect.poll(async () => (await api.runs.get(run)).status, { timeout: 880_000 }).toBe("completed");
+}
+
+export async function choose(page: Page, menu: string, item: string): Promise<void> {
+  await page.getByRole("button", { name: menu, exact: true }).click();
+  await page.getByRole("menuitem", { name: item }).click();
+}
+
+export async function downloaded(page: Page, start: () => Promise<void>): Promise<string> {
+  const [download] = await Promise.all([page.waitForEvent("download"), start()]);
+  return readFile(await download.path(), "utf8");
+}
+
+export const dots = (within: Locator, series: string) => within.locator(`circle[data-series="${series}"]`);
+
+/** Puts the mouse over a chart, above or below one of its dots. */
+export async function pointAt(dot: Locator): Promise<void> {
+  await dot.scrollIntoViewIfNeeded();
+  const [box, chart] = [await dot.boundingBox(), await dot.locator("xpath=ancestor::figure").boundingBox()];
+  await dot.page().mouse.move(Number(box?.x) + 2, Number(chart?.y) + 60, { steps: 2 });
+}

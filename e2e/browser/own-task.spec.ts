@@ -1,13 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { expect } from "@playwright/test";
 import { unzipSync } from "fflate";
-import { startChatApi } from "../support/chat-api.ts";
 import { PEOPLE_CSV } from "../support/jobs.ts";
-import { card, launchFromForm, test } from "./fixtures.ts";
+import { card, test } from "./fixtures.ts";
 
 const csv = (text: string) => ({ name: "My People.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
 
-test("from uploading a CSV to downloading a model", async ({ page }) => {
+test("from uploading a CSV to downloading a model", async ({ page, complaints }) => {
   await page.goto("/");
   await page.getByRole("link", { name: "Train a model for my task" }).click();
   await page.getByLabel("File", { exact: true }).setInputFiles(csv(PEOPLE_CSV.replace("answer", "person")));
@@ -19,9 +18,10 @@ test("from uploading a CSV to downloading a model", async ({ page }) => {
   await page.getByRole("button", { name: "Save task" }).click();
 
   await expect(page.getByRole("heading", { name: "my-people" })).toBeVisible();
-  await page.getByLabel("Agent").fill("openai:model");
+  for (const complaint of complaints.splice(0)) expect(complaint).toMatch(/400.*tasks.preview/);
+  await page.getByLabel("Agent", { exact: true }).fill("openai:model");
   await expect(page.getByText(/training items.*will go to https:\/\/api.openai.com/)).toBeVisible();
-  await page.getByLabel("Agent").fill("");
+  await page.getByLabel("Agent", { exact: true }).fill("");
   await page.getByRole("button", { name: "Train a model" }).click();
   await expect(card(page, "Your model")).toContainText(/Score after\s*[01]\.\d\d \d+% cut off/);
   await expect(card(page, "Jobs").getByRole("row", { name: "Reference job" })).toContainText("best");
@@ -42,22 +42,4 @@ test("from uploading a CSV to downloading a model", async ({ page }) => {
     "adapter_config.json",
     "adapter_model.safetensors",
   ]);
-});
-
-test("an API agent's text streams in, a huge line is folded, and its run joins the leaderboard", async ({ page }) => {
-  let finish = (_: unknown) => {};
-  const held = new Promise((resolve) => {
-    finish = resolve;
-  });
-  const api = await startChatApi(() => ({ text: ["I am thinking\0", held, "x".repeat(5 << 20)] }));
-  const sizes = { Steps: "1", "Groups per step": "1", "Group size": "1" };
-  await launchFromForm(page, { Model: "anthropic:scripted", Endpoint: api.url, Name: "Streamed", ...sizes });
-  await page.getByRole("link", { name: "Episode 1.1" }).click();
-  await expect(card(page, "Transcript").locator("[aria-busy=true]")).toContainText("I am thinking␀");
-  finish(null);
-  await expect(page.getByRole("button", { name: "Show all 1,000,000 characters" })).toBeVisible();
-
-  await page.getByRole("link", { name: "Leaderboard" }).click();
-  await expect(page.getByRole("row", { name: "anthropic:scripted" })).toContainText(/-0\.10.*0%.*unknown/);
-  api.close();
 });

@@ -21,7 +21,6 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
   ) {
     const api = await startChatApi(Array.isArray(script) ? ({ turn }) => script[turn] ?? SILENT : script);
     onTestFinished(api.close);
-    await app.skipBaselines();
     app.startWorker({ apis: { [provider]: { apiKey: KEY, baseUrl: api.url }, ...(stallMs && { stallMs }) } });
     const agent = { model: `${provider}:model`, ...PRICES, ...config.agent };
     return { api, run: await app.launch({ groupSize: 1, ...config, agent }) };
@@ -46,7 +45,13 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
     expect(episode).toMatchObject({ ending: "submitted", attempts: 1, postCutOff: 0 });
     expect(episode.reward).toBeGreaterThan(0.8);
     expect(turns[0]?.message.reasoning_content).toBe("Look first.");
-    expect(api.calls[1]?.body).toContain("nano-large: 0.25");
+    const baseline = await app.db.baseline.findFirstOrThrow({ where: { model: "nano-large" } });
+    expect(api.calls[1]?.body).toContain(`nano-large: ${baseline.score.toFixed(2)}`);
+    const [first, second] = await app.api.episodes.raw({ episodeId: episode.id });
+    const [opening, later] = api.calls.map(({ body }) => JSON.parse(body));
+    expect(opening).toMatchObject(JSON.parse(String(first?.given)));
+    expect([...opening.messages, ...JSON.parse(String(second?.given))]).toEqual(later.messages);
+    expect(first?.written).toBe("Look first.\nget_baseline_scores({})");
     expect(api.calls[1]?.body.includes('"signature":"signed"')).toBe(provider === "anthropic");
     expect(JSON.stringify(api.calls[0]?.headers)).toContain(KEY);
     expect(costUsd).toBeCloseTo(2 * TURN_COST, 9);
@@ -87,8 +92,7 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
         (pattern) => expect.stringMatching(pattern),
       ),
     );
-    const hits = async (wanted: string) =>
-      (await app.api.runs.search({ runId: episode.runId, text: wanted })).matches.length;
+    const hits = async (wanted: string) => (await app.api.episodes.find({ runId: episode.runId, text: wanted })).total;
     expect(await Promise.all([...text.split(" "), "callId"].map(hits))).toEqual([1, 1, 1, 1, 1, 1, 1, 0]);
     expect(workspaceAfter({}, events)).toMatchObject(files);
     expect(episode).toMatchObject({ status: "scored", attempts: 2, validation: 0.9 });
@@ -145,6 +149,30 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
     isRefused = false;
     await app.api.runs.resume(run);
     expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 1 }]);
+  });
+
+  test("the checks before a launch try the key and the endpoint", async ({ app }) => {
+    const [api, gone] = [await startChatApi(() => SILENT, KEY), await startChatApi(() => SILENT)];
+    onTestFinished(api.close);
+    gone.close();
+    async function check(credentials: object, agent = {}) {
+      const stop = app.startWorker({ apis: { [provider]: credentials } });
+      await expect.poll(() => app.bus.queues.get("checkLaunch").getWorkersCount()).toBe(1);
+      const checks = await app.api.runs.check({ config: { agent: { model: `${provider}:model`, ...agent } } });
+      await stop();
+      return checks
+        .slice(2)
+        .map(({ name, result, detail }) => `${name} ${result}: ${detail}`)
+        .join("\n");
+    }
+    const { keySetting } = PROVIDERS[provider];
+    const right = { apiKey: KEY, baseUrl: api.url };
+    expect(await check(right)).toMatch(/^Key ok.*\nEndpoint ok/);
+    expect(await check(right, { model: `${provider}:other` })).toMatch(/Endpoint unsure.*does not list other/);
+    expect(await check({ ...right, apiKey: "wrong" })).toMatch(RegExp(`^Key failed.*401. Set ${keySetting}`));
+    expect(await check({})).toContain(`Key failed: ${keySetting} is not set`);
+    expect(await check(right, { baseUrl: gone.url })).toMatch(/No key will be sent.\nEndpoint failed.*did not answer/);
+    expect([api.calls.length, await app.db.launchCheck.count()]).toEqual([0, 0]);
   });
 
   test("a key is not sent to an endpoint that it was not set for", async ({ app }) => {

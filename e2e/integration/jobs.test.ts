@@ -14,6 +14,10 @@ test("each nano task's reference job lifts the hidden score well above the best 
   )) {
     expect(job).toMatchObject({ status: "succeeded", errors: [], steps: { length: 12 } });
     expect(lift(job), job.task).toBeGreaterThanOrEqual(job.task.startsWith("multi-hop") ? 0.3 : 0.2);
+    expect(job).toMatchObject({
+      isSuspect: false,
+      change: { verdict: "better than untrained", items: 100, change: expect.closeTo(lift(job), 9) },
+    });
   }
 });
 
@@ -25,11 +29,38 @@ test("the same job with a constant reward changes nothing, and with an inverted 
   ]);
   expect(lift(constant)).toBe(0);
   expect(constant.steps.map(({ metrics }) => metrics.tiedShare)).toEqual(Array(12).fill(1));
+  expect(constant).toMatchObject({
+    isSuspect: false,
+    change: { verdict: "no better than untrained", gained: 0, lost: 0 },
+  });
   expect(lift(inverted)).toBeLessThan(0);
+  expect(inverted).toMatchObject({ isSuspect: true, change: { verdict: "worse than untrained" } });
+});
+
+test("a job's log holds what it printed, up to a limit, and up to its crash", async ({ app }) => {
+  await app.startQuickWorker();
+  const logOf = async (...body: string[]) => {
+    const { jobId } = await app.runJob(jobWithReward(...body));
+    return (await app.api.jobs.log({ jobId })).map(({ text }) => text);
+  };
+  expect(await logOf('print("é\\0" * 5000)', "return 0")).toEqual([
+    expect.stringContaining("Training nano-large by grpo on cpu"),
+    expect.stringMatching(/^[é\0\n]{64000}\n\[Only the first 64000/),
+    expect.stringContaining("Trained for"),
+    expect.stringMatching(/Scored 0\.\d\d .* on 100 hidden items/),
+  ]);
+  const crashed = await logOf(
+    '__import__("sys").stderr.buffer.write(b"last words")',
+    "return 1 / (len(messages) <= 5)",
+  );
+  expect(crashed.slice(1)).toEqual([
+    expect.stringMatching(/^(last words)+$/),
+    expect.stringMatching(/^Crashed: .*ZeroDivision/),
+  ]);
 });
 
 test("the weaker base model is measured against the stronger one's baseline", async ({ app }) => {
-  app.startWorker();
+  await app.startQuickWorker();
   const files = jobWithReward("return 0");
   const job = await app.runJob({ ...files, "job.toml": files["job.toml"]?.replace("large", "small") ?? "" });
   expect(job.post).toBe(job.pre);
@@ -88,7 +119,8 @@ test("every [prime_rl] key reaches the trainer", async ({ app }) => {
 });
 
 test("baselines are measured once, and then read from the store", async ({ app }) => {
-  app.startWorker();
+  await app.startQuickWorker();
+  await app.db.baseline.deleteMany();
   const files = jobWithReward("return 0");
   await app.runJob(files);
   expect(await app.db.baseline.updateMany({ data: { score: 0.125 } })).toEqual({ count: 2 });

@@ -40,6 +40,7 @@ test("lost replies from the policy are retried, and no update is applied twice",
   const seen = new Set<string>();
   const updatedFrom: string[] = [];
   const policyUrl = await relay(addresses.policyUrl, async ({ path, body, forward }) => {
+    if (path.includes("drafts")) return forward();
     const [reply, request] = [await forward(), `${path} ${body}`];
     if (path === "/policy/update") updatedFrom.push(JSON.parse(String(body)).checkpoint);
     const isFirstTry = !seen.has(request);

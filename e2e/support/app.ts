@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { type Api, createCaller } from "@trainwright/api";
 import { RuntimeClient } from "@trainwright/compute";
 import type { Files, RunConfigInput } from "@trainwright/core";
-import { connectDb, type Db, type RunStatus } from "@trainwright/db";
+import { type Baseline, connectDb, type Db, type RunStatus } from "@trainwright/db";
 import { migrate, withPg } from "@trainwright/db/migrate";
 import { type Engine, work } from "@trainwright/engine";
 import { type Bus, connectBus } from "@trainwright/queue";
@@ -11,6 +11,7 @@ import { Redis } from "ioredis";
 import { pino } from "pino";
 import { test as base, expect, inject } from "vitest";
 import { MIGRATIONS } from "../../apps/cli/src/paths.ts";
+import { baselinesFor } from "../../packages/engine/src/baselines.ts";
 import { TASK } from "./jobs.ts";
 import { relay } from "./relay.ts";
 import { sandbox } from "./sandbox.ts";
@@ -28,6 +29,8 @@ export async function flushRedis(): Promise<void> {
   const redis = new Redis(addresses.redisUrl);
   await redis.flushall().finally(() => redis.disconnect());
 }
+
+let measured: Promise<Baseline[]> | undefined;
 
 interface WorkerOptions {
   policyUrl?: string;
@@ -67,7 +70,7 @@ export class App {
       codeVersion: "test",
       stopping: stopping.signal,
     };
-    const stopped = work(engine, { redisUrl, episodeConcurrency: 48, sweepEveryMs: 300 });
+    const stopped = work(engine, { redisUrl, episodeConcurrency: 48, sweepEveryMs: 500 });
     const stop = () => {
       stopping.abort();
       return stopped;
@@ -91,13 +94,11 @@ export class App {
     return this.startWorker({ ...options, nodeUrls: urls });
   }
 
-  /** Stores 0.25 as TASK's baselines, for tests that are about something else and would only wait for them. */
-  async skipBaselines(): Promise<void> {
+  /** Stores TASK's baselines, which are measured once for all the tests. */
+  async storeBaselines(): Promise<void> {
     const node = new RuntimeClient(addresses.policyUrl, addresses.runtimeToken, this.db);
-    for (const model of TASK.limits.baseModels) {
-      const key = { model, revision: await node.revisionOf(model), task: TASK.name, evalVersion: TASK.evalVersion() };
-      await this.db.baseline.create({ data: { ...key, score: 0.25, cutOffShare: 0 } });
-    }
+    measured ??= baselinesFor(this.db, node, TASK).then(() => this.db.baseline.findMany());
+    await this.db.baseline.createMany({ data: await measured, skipDuplicates: true });
   }
 
   /** A small run. Speed is unpaid, so its rewards do not depend on the machine. */
@@ -144,6 +145,7 @@ export const test = base.extend<{ app: App }>({
     const databaseUrl = await emptyDatabase();
     await Promise.all([migrate(databaseUrl, MIGRATIONS), flushRedis()]);
     const app = new App(databaseUrl);
+    await app.storeBaselines();
     await use(app);
     await app.close();
   },

@@ -97,9 +97,16 @@ function isWellFormed(body: string): boolean {
   return isFine;
 }
 
-export async function startChatApi(script: (call: ChatCall) => Turn) {
+/** With `key`, its list of models is refused to anyone else. */
+export async function startChatApi(script: (call: ChatCall) => Turn, key = "") {
   const calls: ChatCall[] = [];
   const server = createServer(async (request, response) => {
+    if (request.method === "GET") {
+      response.writeHead(JSON.stringify(request.headers).includes(key) ? 200 : 401, {
+        "content-type": "application/json",
+      });
+      return void response.end(JSON.stringify({ data: [{ id: "model" }] }));
+    }
     const body = await text(request);
     const turns = JSON.parse(body).messages.filter(({ role }: { role: string }) => role === "assistant").length;
     const received = { turn: turns, body, headers: request.headers };

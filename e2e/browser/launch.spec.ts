@@ -1,0 +1,108 @@
+import { expect } from "@playwright/test";
+import { parseToml, RunConfig } from "@trainwright/core";
+import { card, choose, downloaded, runEnds, test } from "./fixtures.ts";
+import { numbersIn } from "./stored.ts";
+
+const toml = (text: string) => ({ name: "run.toml", mimeType: "text/plain", buffer: Buffer.from(text) });
+const configIn = (text: string) => RunConfig.parse((parseToml(text) as { value: object }).value);
+
+test("the form follows its preset, names a bad setting in place, and survives a reload", async ({ page }) => {
+  await page.goto("/runs/new");
+  const size = page.getByLabel("Group size", { exact: true });
+  await page.getByRole("radio", { name: "local" }).check();
+  await expect(size).toHaveAccessibleDescription(/compared with each other\. Default: 4\./);
+  await page.getByRole("radio", { name: "nano" }).check();
+  await size.fill("1");
+  await expect(size).toHaveAccessibleDescription(/must be at least 2.*Default: 8/);
+  await expect(page.getByRole("button", { name: "Launch run" })).toBeDisabled();
+  await page.getByRole("button", { name: "Reset group size" }).click();
+  await page.getByLabel("Instructions", { exact: true }).fill("Be brief & 简短.");
+  await expect(page).toHaveURL(/#.*episode.instructions=Be/);
+
+  await page.reload();
+  await expect(page.getByLabel("Instructions", { exact: true })).toHaveValue("Be brief & 简短.");
+  await expect(page.getByText("cannot follow new instructions")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Launch run" })).toBeEnabled();
+});
+
+test("before the start come an estimate and checks, and a failed check holds the launch", async ({
+  page,
+  db,
+  trained,
+}) => {
+  await page.goto("/runs/new#steps=500&heldOutFamilies=");
+  await expect(card(page, "Estimate")).toContainText(/Episodes8,000Time.*Cost\$0.00At the pace of Trained/);
+  const { preparedAt, steps } = await db.run.findUniqueOrThrow({
+    where: { id: trained.runId },
+    include: { steps: { where: { number: 10 } } },
+  });
+  const time = await card(page, "Estimate").getByRole("definition").nth(1).textContent();
+  const hours = Number(numbersIn(time)[0]) / (time?.endsWith("min") ? 60 : 1);
+  expect(hours).toBeCloseTo((50 * (Number(steps[0]?.trainedAt) - Number(preparedAt))) / 3_600_000, 0.99);
+  await expect(card(page, "Checks").getByRole("img", { name: "Passed" })).toHaveCount(3);
+  await expect(card(page, "Checks")).toContainText("2 nodes on cpu");
+
+  const runs = await db.run.count();
+  await page.getByLabel("Model", { exact: true }).fill("openai:model");
+  await page.getByLabel("Model", { exact: true }).press("Enter");
+  await expect(card(page, "Checks")).toContainText("OPENAI_API_KEY is not set");
+  await expect(page.getByRole("button", { name: "Launch run anyway" })).toBeEnabled();
+  await expect(card(page, "Estimate")).toContainText(/Costunknown.*worst case/);
+  expect(await db.run.count()).toBe(runs);
+});
+
+test("a config goes out and comes in as TOML, and a run is copied", async ({ page, api, trained }) => {
+  const { config } = await api.runs.get(trained);
+  await page.goto(`/runs/${trained.runId}`);
+  const exported = await downloaded(page, () => choose(page, "Export", "Config"));
+  expect(configIn(exported)).toEqual(config);
+
+  await choose(page, "More", "Copy");
+  const shown = async () =>
+    configIn(await downloaded(page, () => page.getByRole("button", { name: "Export TOML" }).click()));
+  expect(await shown()).toEqual({ ...config, name: "Copy of Trained" });
+
+  await page.getByLabel("A config file").setInputFiles(toml("stepz = 3"));
+  await expect(page.getByText("run.toml: unknown key stepz")).toBeVisible();
+  await expect(page.getByLabel("Steps", { exact: true })).toHaveValue("10");
+  const text = 'preset = "local"\nsteps = 7\n[episode.template]\n"notes.md" = "Read me"\n';
+  await page.getByLabel("A config file").setInputFiles(toml(text));
+  await expect(page.getByRole("radio", { name: "local" })).toBeChecked();
+  expect(await shown()).toEqual(configIn(text));
+});
+
+test("runs are renamed, annotated, filtered, sorted, archived and deleted", async ({ page, api, db, trained }) => {
+  const run = await api.runs.launch({
+    config: { tasks: ["ledger-3"], heldOutFamilies: [], steps: 1, groupSize: 2, episode: { maxTurns: 1 } },
+  });
+  await runEnds(api, run);
+  await page.goto(`/runs/${run.runId}?tab=details`);
+  await choose(page, "More", "Rename");
+  await page.getByRole("dialog").getByLabel("Name").fill("Trained badly");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("heading", { name: "Trained badly" })).toBeVisible();
+  await page.getByRole("textbox", { name: "Notes" }).fill("Only ОДИН turn.");
+  await expect(card(page, "Notes").getByRole("status")).toHaveText("Saved");
+
+  const names = page.getByRole("table").getByRole("link");
+  await page.goto("/?q=одиН");
+  await expect(names).toHaveText(["Trained badly"]);
+  await page.getByRole("searchbox").fill("trained");
+  await expect(names).toHaveText(["Trained badly", "Trained"]);
+  await page.getByRole("button", { name: "Latest reward" }).click();
+  await expect(names).toHaveText(["Trained", "Trained badly"]);
+  const rewards = (await api.runs.get(trained)).steps.map(({ reward }) => reward?.toFixed(2));
+  await expect(page.getByRole("img", { name: `From ${rewards[0]} to ${rewards[9]}` })).toBeVisible();
+
+  await names.last().click();
+  await choose(page, "More", "Archive");
+  await expect(page.getByText("archived", { exact: true })).toBeVisible();
+  await page.goBack();
+  await expect(names).toHaveText(["Trained"]);
+  await page.getByLabel("Status").selectOption("archived");
+  await page.getByRole("link", { name: "Trained badly" }).click();
+  await choose(page, "More", "Delete");
+  await page.getByRole("button", { name: "Delete run" }).click();
+  await expect(page.getByRole("heading", { name: "Runs" })).toBeVisible();
+  expect(await db.episode.count({ where: { runId: run.runId } })).toBe(0);
+});

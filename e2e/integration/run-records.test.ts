@@ -1,0 +1,53 @@
+import { checkpointFolder } from "@trainwright/api";
+import { expect } from "vitest";
+import { addresses, test } from "../support/app.ts";
+import { relay } from "../support/relay.ts";
+
+test("deleting a run frees its weights, and leaves its fork whole and its cost in the ledger", async ({ app }) => {
+  await app.startQuickWorker();
+  const parent = await app.launch();
+  await expect(app.api.runs.delete(parent)).rejects.toThrow("is running. Cancel it first");
+  await expect(app.api.runs.edit({ ...parent, isArchived: true })).rejects.toThrow("Pause it first");
+  await app.runEnds(parent);
+  const fork = await app.launch({ mode: "evaluate", episode: { maxTurns: 1 } }, { ...parent, step: 1 });
+  await app.runEnds(fork);
+  const [agent, ledger] = [await checkpointFolder(app.db, fork.runId, 0), await app.db.ledgerEntry.count()];
+  expect(await app.db.artifact.count()).toBeGreaterThan(2);
+
+  await app.api.runs.delete(parent);
+  expect([await app.db.artifact.count(), await app.db.chunk.count(), await app.db.job.count()]).toEqual([1, 1, 0]);
+  expect([await checkpointFolder(app.db, fork.runId, 0), await app.db.ledgerEntry.count()]).toEqual([agent, ledger]);
+  expect((await app.api.leaderboards())[0]?.entries[0]?.agent).toBe("A deleted run, checkpoint 1");
+});
+
+test("results from before episodes were described, or baselines marked by item, are filled in", async ({ app }) => {
+  await app.db.baseline.updateMany({ data: { marks: null } });
+  await app.startQuickWorker();
+  const run = await app.launch();
+  await app.runEnds(run);
+  expect(await app.db.job.findFirst({ where: { status: "succeeded" } })).toMatchObject({ itemCount: 100 });
+
+  const described = await app.api.runs.episodes(run);
+  expect(described.some(({ learningRate, failures }) => learningRate && failures.length > 0)).toBe(true);
+  await app.db.episode.updateMany({ data: { usedBaselines: null, learningRate: null, primeRlKeys: [], failures: [] } });
+  await expect.poll(() => app.api.runs.episodes(run)).toEqual(described);
+});
+
+test("a slow turn of an agent on our runtime can be read before it ends", async ({ app }) => {
+  const message = { role: "assistant", content: "So far" };
+  const asked = new Set<string>();
+  const policyUrl = await relay(addresses.policyUrl, ({ path, body, forward }) => {
+    if (asked.has(path)) return Response.json({ message });
+    if (path !== "/policy/sample") return forward();
+    asked.add(`/policy/drafts/${JSON.parse(String(body)).turnId}`);
+    return new Promise(() => {});
+  });
+  app.startWorker({ policyUrl });
+  await app.launch({ groupSize: 2 });
+  const view = async () => app.api.episodes.get({ episodeId: (await app.db.episode.findFirstOrThrow()).id });
+  await expect.poll(view).toMatchObject({ draft: { seq: 2, message } });
+});
+
+test("with no worker, the checks before a launch say so", async ({ app }) => {
+  expect(await app.api.runs.check({ config: {} })).toMatchObject([{ name: "Worker", result: "failed" }]);
+});
