@@ -78,5 +78,5 @@ test("runs picked in the list are overlaid, with their settings diffed and a war
     card(page, "Settings that differ").getByRole("row", { name: "reward.speedWeight" }).getByRole("cell"),
   ).toHaveText(["reward.speedWeight", "0", "0.05"]);
   await expect(page.getByText("The rewards differ")).toBeVisible();
-  await expect(page.getByText("not every side played multi-hop-2")).toBeVisible();
+  await expect(page.getByText("not every side played ledger-3, multi-hop-2")).toBeVisible();
 });

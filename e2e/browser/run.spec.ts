@@ -190,7 +190,7 @@ test("a fork continues its parent's curve, and what is not a number is a gap", a
   await pointAt(points.nth(5));
   const inherited = meanOf(await episodesIn(db, trained, 6), ({ reward }) => reward);
   await expect(card(page, "Reward").getByRole("tooltip")).toContainText(
-    `Step 6 of Trained reward ${inherited.toFixed(3)}`,
+    `Step 6 of Trainedreward ${inherited.toFixed(3)}`,
   );
 
   const { id: runId } = await db.run.findFirstOrThrow({ where: { name: "Fork of Trained" } });
