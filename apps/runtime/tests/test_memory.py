@@ -5,7 +5,7 @@ import pytest
 import torch
 from lookup_job import flat, job_spec, run_job
 
-from trainwright_runtime.batching import Batcher
+from trainwright_runtime.batching import Batcher, Waiting
 from trainwright_runtime.sampler import Row
 from trainwright_runtime.weights import Trained
 
@@ -53,7 +53,7 @@ def test_served_batches_shrink_too(base, limit_rows):
     async def replies():
         batcher = Batcher()
         rows = [Row(random.Random(seed), 1.0, 8, 256, [10, 11, 12 + seed], [None] * 3) for seed in range(6)]
-        sampled = await asyncio.gather(*(batcher.sample(Trained(base, None, base.model), row) for row in rows))
+        sampled = await asyncio.gather(*(batcher.sample(Waiting(Trained(base, None, base.model), row)) for row in rows))
         return [row.token_ids for row in sampled]
 
     roomy = asyncio.run(replies())

@@ -1,29 +1,25 @@
-"""RUNTIME_TOKEN=... python -m trainwright_runtime --port PORT --cache FOLDER"""
+"""RUNTIME_TOKEN=... python -m trainwright_runtime --port PORT --cache FOLDER --device DEVICE"""
 
 import argparse
 import gc
-import os
 from pathlib import Path
 
-import uvicorn
 from transformers.utils import logging as transformers_logging
 
 from .blobs import BlobCache
 from .models import ModelLibrary, usable_device
+from .prime_rl.install import Install
 from .server import create_app
+from .service import read_arguments, serve
 from .weights import WeightStore
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="trainwright_runtime")
-    parser.add_argument("--host", default="127.0.0.1")
-    parser.add_argument("--port", type=int, required=True)
-    parser.add_argument("--cache", type=Path, required=True, help="folder for cached weights")
     parser.add_argument("--device", required=True, help="cpu, mps, cuda or cuda:N")
-    arguments = parser.parse_args()
-    token = os.environ.get("RUNTIME_TOKEN")
-    if not token:
-        parser.error("Set RUNTIME_TOKEN to the secret that callers must send.")
+    parser.add_argument("--prime-rl", type=Path, help="the venv that holds prime-rl, if this machine has it")
+    parser.add_argument("--heartbeat", type=Path, help="a file to touch at each health check")
+    arguments = read_arguments(parser)
     try:
         device = usable_device(arguments.device)
     except ValueError as error:
@@ -33,14 +29,7 @@ def main() -> None:
     # The imports leave a million long-lived objects that every full collection would walk again.
     gc.freeze()
     weights = WeightStore(ModelLibrary(device), BlobCache(arguments.cache))
-    uvicorn.run(
-        create_app(weights, token),
-        host=arguments.host,
-        port=arguments.port,
-        log_level="warning",
-        timeout_keep_alive=120,
-        timeout_graceful_shutdown=1,
-    )
+    serve(create_app(weights, arguments.token, Install.find(arguments.prime_rl), arguments.heartbeat), arguments)
 
 
 if __name__ == "__main__":

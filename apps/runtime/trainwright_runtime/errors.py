@@ -10,6 +10,10 @@ class RefusedError(Exception):
         self.status = status
 
 
+class PassingError(Exception):
+    """A failure of ours, or of a service's, that trying again may get past."""
+
+
 class JobCrashError(Exception):
     """The job is at fault, not the node, so this is a result and is never retried."""
 

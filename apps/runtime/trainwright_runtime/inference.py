@@ -2,15 +2,13 @@
 
 import asyncio
 import random
-import time
-import uuid
 from collections import OrderedDict
 
 from .batching import Batcher, Waiting
 from .blobs import SHA256
-from .errors import RefusedError
 from .sampler import Row
 from .schemas import ChatRequest, Json, SampleRequest
+from .turns import chat_completion, chat_prompt, given_ids, policy_turn, room_for_reply
 from .weights import Trained, WeightStore
 
 LOADED_MODELS = 4
@@ -28,35 +26,15 @@ class Inference:
         trained = await self._model(request.model)
         chat = trained.base.chat
         row = Row(random.Random(request.seed), request.temperature, request.max_tokens, trained.base.context_tokens)
-        thinking = request.chat_template_kwargs.enable_thinking
-        row.give(chat.prompt_ids(request.messages, request.tools, thinking))
+        row.give(chat_prompt(chat, request))
         prompt_tokens = len(row.token_ids)
         reply = (await self._sample(Waiting(trained, row))).token_ids[prompt_tokens:]
-        turn = sum(m.get("role") == "assistant" for m in request.messages)
-        message = chat.reply(reply, turn, request.tools, thinking)
-        finish_reason = "tool_calls" if "tool_calls" in message else "stop"
-        if reply[-1] not in chat.stop_ids:
-            finish_reason = "length"
-        return {
-            "id": f"chatcmpl-{uuid.uuid4().hex}",
-            "object": "chat.completion",
-            "created": int(time.time()),
-            "model": request.model,
-            "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-            "usage": {
-                "prompt_tokens": prompt_tokens,
-                "completion_tokens": len(reply),
-                "total_tokens": prompt_tokens + len(reply),
-            },
-        }
+        return chat_completion(chat, request, prompt_tokens, reply)
 
     async def sample_policy(self, request: SampleRequest) -> Json:
         trained = await self._model(f"@{request.checkpoint}")
         chat, prior = trained.base.chat, request.prior_token_ids
-        if prior:
-            given = chat.continuation_ids(prior[-1], request.new_messages)
-        else:
-            given = chat.prompt_ids(request.new_messages, request.tools)
+        given = given_ids(chat, request)
         context_tokens = min(request.max_context_tokens, trained.base.context_tokens)
         row = Row(random.Random(request.seed), request.temperature, request.max_tokens, context_tokens)
         row.give(prior + given)
@@ -67,12 +45,11 @@ class Inference:
         finally:
             self._turns.pop(request.turn_id, None)
         reply = row.token_ids[len(prior) + len(given) :]
-        return {
-            "message": chat.reply(reply, len(prior), request.tools),
-            "cutOff": reply[-1] not in chat.stop_ids,
-            "tokens": {"givenIds": given, "sampledIds": reply, "logprobs": row.logprobs[-len(reply) :]},
-            "raw": {"given": chat.text_of(given), "written": chat.text_of(reply)},
-        }
+        return policy_turn(chat, request, given, reply, row.logprobs[-len(reply) :])
+
+    def unload(self) -> None:
+        self._loaded.clear()
+        self.weights.library.unload()
 
     def draft(self, turn_id: str) -> Json | None:
         """A policy's turn as far as it has been sampled."""
@@ -83,10 +60,7 @@ class Inference:
         return waiting.trained.base.chat.reply(reply, len(request.prior_token_ids), request.tools) if reply else None
 
     async def _sample(self, waiting: Waiting) -> Row:
-        row = waiting.row
-        if row.room <= 0:
-            size, limit = len(row.token_ids), row.max_context_tokens
-            raise RefusedError("context_length_exceeded", f"The prompt is {size} tokens; the limit is {limit}.")
+        room_for_reply(len(waiting.row.token_ids), waiting.row.max_context_tokens)
         return await self._batcher.sample(waiting)
 
     async def _model(self, name: str) -> Trained:

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from .errors import JobCrashError, RefusedError
@@ -19,9 +20,11 @@ class CancelledError(Exception):
 
 
 class Job:
-    def __init__(self, spec: JobSpec, weights: WeightStore) -> None:
+    def __init__(self, spec: JobSpec, weights: WeightStore, trainer: "Trainer") -> None:
         self.spec = spec
         self.weights = weights
+        self._trainer = trainer
+        self._clock_end: float | None = None
         self._changed = threading.Condition()
         self._events: dict[int, Json] = {}
         self._last_number = 0
@@ -52,7 +55,17 @@ class Job:
             self._cancelled = True
             self._changed.notify_all()
 
-    def call(self, calls: list[Json]) -> list[Any]:
+    def start_clock(self) -> None:
+        self._clock_start = self._clock_start or time.monotonic()
+
+    def stop_clock(self) -> None:
+        self._clock_end = time.monotonic()
+
+    def report(self, step: Json) -> None:
+        self._emit({"kind": "step", **step})
+
+    def call(self, calls: list[Json], busy_seconds: float = 0) -> list[Any]:
+        """`busy_seconds` is how long the trainer has other work to go on with while it waits."""
         asked_at = time.monotonic()
         with self._changed:
             self._emit({"kind": "calls", "calls": calls})
@@ -62,7 +75,8 @@ class Job:
             raise CancelledError
         # The job pays for its own code's time, but not for time spent waiting on the worker.
         if self._clock_start is not None:
-            self._clock_start += time.monotonic() - asked_at - reply.sandbox_seconds
+            waited = time.monotonic() - asked_at
+            self._clock_start += waited - max(reply.sandbox_seconds, min(waited, busy_seconds))
         self.check()
         return reply.results
 
@@ -73,7 +87,7 @@ class Job:
             raise JobCrashError(f"The job ran past the task's time limit of {self.spec.time_limit_seconds:g} s.")
 
     def _train_seconds(self) -> float:
-        return 0.0 if self._clock_start is None else time.monotonic() - self._clock_start
+        return 0.0 if self._clock_start is None else (self._clock_end or time.monotonic()) - self._clock_start
 
     def _emit(self, event: Json) -> None:
         with self._changed:
@@ -83,11 +97,8 @@ class Job:
 
     def _run(self) -> None:
         try:
-            base = self.weights.library.get(self.spec.base_model)
-            self._clock_start = time.monotonic()
-            trained = train(base, self.spec, self, lambda step: self._emit({"kind": "step", **step}))
-            seconds = self._train_seconds()
-            self._emit({"kind": "trained", "weights": self.weights.save(trained), "trainSeconds": seconds})
+            digest = self._trainer(self)
+            self._emit({"kind": "trained", "weights": digest, "trainSeconds": self._train_seconds()})
         except CancelledError:
             pass
         except JobCrashError as error:
@@ -100,6 +111,18 @@ class Job:
             self._emit({"kind": "errored", "message": f"{type(error).__name__}: {error}"})
 
 
+# Returns the digest of the trained weights.
+Trainer = Callable[[Job], str]
+
+
+def run_built_in(job: Job) -> str:
+    base = job.weights.library.get(job.spec.base_model)
+    job.start_clock()
+    trained = train(base, job.spec, job, job.report)
+    job.stop_clock()
+    return job.weights.save(trained)
+
+
 class JobSlot:
     """A node holds one job. The pool gives a node to one job at a time, so a new id evicts the old one."""
 
@@ -108,13 +131,13 @@ class JobSlot:
         self._lock = threading.Lock()
         self._held: tuple[str, Job] | None = None
 
-    def start(self, job_id: str, spec: JobSpec) -> None:
+    def start(self, job_id: str, spec: JobSpec, trainer: Trainer) -> None:
         with self._lock:
             if self._held and self._held[0] == job_id:
                 return
             if self._held:
                 self._held[1].cancel()
-            self._held = (job_id, Job(spec, self.weights))
+            self._held = (job_id, Job(spec, self.weights, trainer))
             self._held[1].thread.start()
 
     def get(self, job_id: str) -> Job:

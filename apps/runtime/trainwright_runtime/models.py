@@ -1,19 +1,22 @@
 """Loads base models, and makes trainable copies of them."""
 
 import copy
+import gc
 import hashlib
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 from peft import LoraConfig, inject_adapter_in_model
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from .chat import ChatFormat
 from .errors import RefusedError
@@ -47,35 +50,62 @@ def usable_device(name: str) -> torch.device:
         raise ValueError(f'The device "{name}" cannot be used: {reason}') from error
 
 
+class Location(NamedTuple):
+    folder: Path
+    revision: str
+
+
 class ModelLibrary:
     def __init__(self, device: torch.device) -> None:
         self.device = device
         self._lock = threading.Lock()
         self._load_cached = lru_cache(maxsize=3)(self._load)
+        # Kept, so that a model's revision cannot change under a run.
+        self.locate = lru_cache(maxsize=None)(_locate)
 
     def get(self, name: str) -> Base:
         with self._lock:
             return self._load_cached(name)
 
-    def _load(self, name: str) -> Base:
-        folder, revision = _locate(name)
-        half = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
-        try:
-            dtype = torch.bfloat16 if half else torch.float32
-            model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, trust_remote_code=False)
+    def unload(self) -> None:
+        with self._lock:
+            self._load_cached.cache_clear()
+        gc.collect()
+        torch.cuda.empty_cache()
+
+    def chat_format(self, name: str) -> ChatFormat:
+        """A model's way of talking, without its weights."""
+        folder = self.locate(name).folder
+        has_own = (folder / "generation_config.json").exists()
+        with _loading(name):
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            reason = str(error).partition("\n")[0]
-            raise RefusedError("bad_model", f'"{name}" does not load as a causal language model: {reason}') from error
-        model.to(self.device).eval().requires_grad_(False)
+            config = GenerationConfig.from_pretrained(folder, None if has_own else "config.json")
         if not tokenizer.chat_template:
             raise RefusedError("bad_model", f'The model "{name}" has no chat template.')
-        declared = model.generation_config.eos_token_id
+        declared = config.eos_token_id
         stop_ids = {tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])}
-        return Base(name, revision, folder, model, ChatFormat(tokenizer, frozenset(stop_ids - {None})))
+        return ChatFormat(tokenizer, frozenset(stop_ids - {None}))
+
+    def _load(self, name: str) -> Base:
+        folder, revision = self.locate(name)
+        half = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
+        with _loading(name):
+            dtype = torch.bfloat16 if half else torch.float32
+            model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, trust_remote_code=False)
+        model.to(self.device).eval().requires_grad_(False)
+        return Base(name, revision, folder, model, self.chat_format(name))
 
 
-def _locate(name: str) -> tuple[Path, str]:
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        reason = str(error).partition("\n")[0]
+        raise RefusedError("bad_model", f'"{name}" does not load as a causal language model: {reason}') from error
+
+
+def _locate(name: str) -> Location:
     bundled = {folder.name: folder for folder in BUNDLED_MODELS.iterdir() if folder.is_dir()}
     folder = bundled.get(name, Path(name))
     if folder.is_absolute() and folder.is_dir():
@@ -83,7 +113,7 @@ def _locate(name: str) -> tuple[Path, str]:
         for file in sorted(file for pattern in MODEL_FILES for file in folder.glob(pattern)):
             with file.open("rb") as opened:
                 digest.update(hashlib.file_digest(opened, "sha256").digest())
-        return folder, digest.hexdigest()[:16]
+        return Location(folder, digest.hexdigest()[:16])
 
     choices = f"{', '.join(sorted(bundled))}, a Hugging Face id (owner/name) or a folder's full path"
     unknown = f'There is no model "{name}". Use {choices}.'
@@ -98,7 +128,7 @@ def _locate(name: str) -> tuple[Path, str]:
     except OSError as error:
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise RefusedError("model_unavailable", f'"{name}" could not be downloaded: {reason}') from error
-    return snapshot, snapshot.name[:16]
+    return Location(snapshot, snapshot.name[:16])
 
 
 def trainable_copy(base: Base, lora: Lora | None, seed: int = 0) -> Any:

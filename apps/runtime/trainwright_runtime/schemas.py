@@ -48,6 +48,8 @@ class JobSpec(Body):
     thinking: bool = False
     max_context_tokens: int = Field(gt=0)
     time_limit_seconds: float = Field(gt=0)
+    # With this, prime-rl trains the job.
+    prime_rl_toml: str | None = None
 
 
 class CallsReply(Body):
@@ -59,6 +61,10 @@ class NewCheckpoint(Body):
     base_model: str
     lora: Lora
     seed: int
+
+
+class OfCheckpoint(Body):
+    checkpoint: str
 
 
 class SampleRequest(Body):

@@ -43,24 +43,34 @@ class WeightStore:
             tensors[f"model/{name}"] = parameter.detach()
             for key, value in (optimizer.state.get(parameter, {}) if optimizer else {}).items():
                 tensors[f"optimizer/{name}/{key}"] = value
-        for file in [] if trained.lora else trained.base.folder.iterdir():
-            if file.suffix in (".json", ".jinja", ".txt", ".model") and "safetensors" not in file.name:
-                tensors[f"files/{file.name}"] = torch.tensor(bytearray(file.read_bytes()), dtype=torch.uint8)
-        header = Header(base_model=trained.base.name, revision=trained.base.revision, lora=trained.lora)
+        return self.store(trained.base.name, trained.lora, tensors)
+
+    def store(self, base_model: str, lora: Lora | None, tensors: dict[str, torch.Tensor]) -> str:
+        folder, revision = self.library.locate(base_model)
         on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+        for file in [] if lora else folder.iterdir():
+            if file.suffix in (".json", ".jinja", ".txt", ".model") and "safetensors" not in file.name:
+                on_cpu[f"files/{file.name}"] = torch.tensor(bytearray(file.read_bytes()), dtype=torch.uint8)
+        header = Header(base_model=base_model, revision=revision, lora=lora)
         return self.blobs.put(save(on_cpu, {METADATA_KEY: header.model_dump_json(by_alias=True)}))
 
-    def load(self, digest: str) -> Trained:
+    def header(self, digest: str) -> Header:
         with safe_open(self.blobs.path(digest), "pt") as file:
             header = Header.model_validate_json(file.metadata()[METADATA_KEY])
-            base = self.library.get(header.base_model)
-            if base.revision != header.revision:
-                raise RefusedError(
-                    "revision_mismatch",
-                    f'These weights were trained on revision {header.revision} of "{base.name}", '
-                    f"but this runtime has revision {base.revision}.",
-                )
-            model = trainable_copy(base, header.lora)
+        revision = self.library.locate(header.base_model).revision
+        if revision != header.revision:
+            raise RefusedError(
+                "revision_mismatch",
+                f'These weights were trained on revision {header.revision} of "{header.base_model}", '
+                f"but this runtime has revision {revision}.",
+            )
+        return header
+
+    def load(self, digest: str) -> Trained:
+        header = self.header(digest)
+        base = self.library.get(header.base_model)
+        model = trainable_copy(base, header.lora)
+        with safe_open(self.blobs.path(digest), "pt") as file:
             for name, parameter in trainable_parameters(model).items():
                 parameter.data.copy_(file.get_tensor(f"model/{name}"))
         return Trained(base, header.lora, model)

@@ -1,0 +1,23 @@
+"""RUNTIME_TOKEN=... TINKER_API_KEY=... python -m trainwright_runtime.on_tinker --port PORT --cache FOLDER"""
+
+import argparse
+import os
+
+import tinker
+
+from ..blobs import BlobCache
+from ..service import read_arguments, serve
+from .policy import TinkerPolicy
+from .server import create_app
+
+
+def main() -> None:
+    arguments = read_arguments(argparse.ArgumentParser(prog="trainwright_runtime.on_tinker"))
+    # The SDK would take an empty setting for the URL itself.
+    if not os.environ.get("TINKER_BASE_URL"):
+        os.environ.pop("TINKER_BASE_URL", None)
+    serve(create_app(TinkerPolicy(tinker, BlobCache(arguments.cache)), arguments.token), arguments)
+
+
+if __name__ == "__main__":
+    main()

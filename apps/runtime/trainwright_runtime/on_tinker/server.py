@@ -1,0 +1,37 @@
+from fastapi import FastAPI, Response
+
+from ..schemas import NewCheckpoint, OfCheckpoint, SampleRequest, UpdateRequest
+from ..service import create_service, reply
+from .policy import TinkerPolicy
+from .waits import Waits
+
+
+def create_app(policy: TinkerPolicy, token: str) -> FastAPI:
+    app = create_service(policy.blobs, token)
+    waits = Waits()
+
+    @app.get("/health")
+    async def health() -> Response:
+        return reply({"device": "Tinker", "pause": waits.pause()})
+
+    @app.get("/policy/models/{name:path}")
+    async def describe_model(name: str) -> Response:
+        return reply(await waits.run(lambda: policy.check(name)))
+
+    @app.post("/policy/checkpoints")
+    async def create_checkpoint(request: NewCheckpoint) -> Response:
+        return reply({"checkpoint": await waits.run(lambda: policy.create_checkpoint(request))})
+
+    @app.post("/policy/sample")
+    async def sample(request: SampleRequest) -> Response:
+        return reply(await waits.run(lambda: policy.sample(request)))
+
+    @app.post("/policy/update")
+    async def update(request: UpdateRequest) -> Response:
+        return reply(await waits.run(lambda: policy.update(request)))
+
+    @app.post("/policy/export")
+    async def export(request: OfCheckpoint) -> Response:
+        return reply({"files": await waits.run(lambda: policy.export(request.checkpoint))})
+
+    return app

@@ -1,0 +1,87 @@
+"""What every runtime's HTTP service shares: its token, its errors, its cache of weights and its start."""
+
+import argparse
+import asyncio
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated, Any
+
+import uvicorn
+from fastapi import Depends, FastAPI, Header, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+
+from .blobs import BlobCache
+from .errors import DivergedError, PassingError, RefusedError
+
+
+def create_service(blobs: BlobCache, token: str) -> FastAPI:
+    async def authorize(authorization: Annotated[str, Header()] = "") -> None:
+        if not secrets.compare_digest(authorization.encode(), f"Bearer {token}".encode()):
+            raise RefusedError("unauthorized", "The runtime refused this token. Check RUNTIME_TOKEN.", 401)
+
+    app = FastAPI(dependencies=[Depends(authorize)], openapi_url=None)
+
+    @app.exception_handler(RefusedError)
+    async def refused(_: Request, error: RefusedError) -> Response:
+        return _error(error.status, error.code, str(error))
+
+    @app.exception_handler(PassingError)
+    async def passing(_: Request, error: PassingError) -> Response:
+        return _error(503, "passing", str(error))
+
+    @app.exception_handler(DivergedError)
+    async def diverged(_: Request, error: DivergedError) -> Response:
+        return _error(400, "diverged", str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        problems = (f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}" for e in error.errors())
+        return _error(400, "bad_request", "; ".join(problems))
+
+    @app.post("/weights")
+    async def upload_weights(request: Request) -> Response:
+        return reply({"digest": await asyncio.to_thread(blobs.put, await request.body())})
+
+    @app.get("/weights/{digest}")
+    def download_weights(digest: str) -> Response:
+        return FileResponse(blobs.path(digest))
+
+    return app
+
+
+def reply(value: Any, status: int = 200) -> Response:
+    # Escaped to ASCII, because model output can hold lone surrogates that UTF-8 cannot carry.
+    return Response(json.dumps(value), status, media_type="application/json")
+
+
+def _error(status: int, code: str, message: str) -> Response:
+    return reply({"error": {"code": code, "message": message}}, status)
+
+
+def read_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    parser.add_argument("--host", default="127.0.0.1")
+    address = parser.add_mutually_exclusive_group(required=True)
+    address.add_argument("--port", type=int, default=0)
+    address.add_argument("--socket", help="a Unix socket's path")
+    parser.add_argument("--cache", type=Path, required=True, help="folder for cached weights")
+    arguments = parser.parse_args()
+    # Taken out, so that no child process inherits it.
+    arguments.token = os.environ.pop("RUNTIME_TOKEN", "")
+    if not arguments.token:
+        parser.error("Set RUNTIME_TOKEN to the secret that callers must send.")
+    return arguments
+
+
+def serve(app: FastAPI, arguments: argparse.Namespace) -> None:
+    uvicorn.run(
+        app,
+        host=arguments.host,
+        port=arguments.port,
+        uds=arguments.socket,
+        log_level="warning",
+        timeout_keep_alive=120,
+        timeout_graceful_shutdown=1,
+    )
