@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { parseSshAddress } from "@trainwright/compute/ssh-address";
 import { parseInput } from "@trainwright/core";
 import { z } from "zod";
 
@@ -8,6 +9,35 @@ const folder = (fallback: string) =>
     .string()
     .default(fallback)
     .transform((path) => resolve(path));
+
+const text = z.string().optional();
+const webUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" }).optional();
+export const itemsOf = (list = ""): string[] => list.split(/[,\s]+/).filter(Boolean);
+
+/** These hold keys, so each goes only to the one service that needs it. */
+export const WorkerSettings = z.object({
+  OPENAI_API_KEY: text,
+  OPENAI_BASE_URL: webUrl,
+  ANTHROPIC_API_KEY: text,
+  ANTHROPIC_BASE_URL: webUrl,
+  RUNPOD_API_KEY: text,
+  RUNPOD_BASE_URL: webUrl,
+  TRAINWRIGHT_POD_DEVICE: z.enum(["cpu", "cuda"]).optional(),
+  TRAINWRIGHT_NODE_URLS: text.refine(
+    (list) => itemsOf(list).every((url) => /^https?:\/\/[^@]+$/.test(url) && URL.canParse(url)),
+    "must be http:// or https:// URLs, with no password",
+  ),
+  TRAINWRIGHT_NODE_TOKEN: text,
+  TRAINWRIGHT_SSH_HOSTS: text,
+  TRAINWRIGHT_SSH_KEY: z
+    .string()
+    .transform((path) => resolve(path))
+    .optional(),
+  TRAINWRIGHT_SSH_PYTHON: text,
+  TRAINWRIGHT_PRIME_RL: text,
+  TRAINWRIGHT_WEBHOOK_URL: webUrl,
+});
+export const TinkerSettings = z.object({ TINKER_API_KEY: text, TINKER_BASE_URL: webUrl });
 
 const Env = z.object({
   TRAINWRIGHT_HOME: folder(join(homedir(), ".trainwright")),
@@ -18,10 +48,8 @@ const Env = z.object({
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a postgresql:// URL" }).optional(),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// URL" }).optional(),
   HF_TOKEN: z.string().optional(),
-  OPENAI_API_KEY: z.string().optional(),
-  OPENAI_BASE_URL: z.url().optional(),
-  ANTHROPIC_API_KEY: z.string().optional(),
-  ANTHROPIC_BASE_URL: z.url().optional(),
+  ...WorkerSettings.shape,
+  ...TinkerSettings.shape,
   CUDA_VISIBLE_DEVICES: z.string().optional(),
   PATH: z.string().default(""),
 });
@@ -29,9 +57,17 @@ export type Env = z.infer<typeof Env>;
 
 export function readEnv(overrides: Record<string, string> = {}): Env {
   const set = Object.entries({ ...process.env, ...overrides }).filter(([, value]) => value !== "");
-  return parseInput(Env, Object.fromEntries(set), "The environment");
+  const env = parseInput(Env, Object.fromEntries(set), "The environment");
+  for (const host of itemsOf(env.TRAINWRIGHT_SSH_HOSTS)) parseSshAddress(host);
+  return env;
 }
 
 export function childEnv(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
   return { ...process.env, ...extra };
+}
+
+/** The keyed settings for a service. Those that it is not allowed are blanked, or it would inherit them. */
+export function keyedSettings(env: Env, allowed?: z.ZodObject): Record<string, string> {
+  const names = Object.keys({ ...WorkerSettings.shape, ...TinkerSettings.shape });
+  return Object.fromEntries(names.map((name) => [name, (allowed?.shape[name] && Reflect.get(env, name)) || ""]));
 }

@@ -3,6 +3,7 @@ import type { Api } from "@trainwright/api";
 import { formatCost, formatEval, formatScore, formatShare, type JobStepReport } from "@trainwright/core";
 import type { StepSummary } from "@trainwright/db";
 import { INTERRUPTED_EXIT_CODE, type OutputOptions, printResult, table } from "./output.ts";
+import { podsOf, waitForPodsToEnd } from "./pods.ts";
 import type { Connection } from "./with-api.ts";
 
 type Run = Awaited<ReturnType<Api["runs"]["get"]>>;
@@ -18,13 +19,12 @@ function stepLine(step: StepSummary, steps: number): string {
   return `step ${String(step.step).padStart(String(steps).length)} of ${steps}  ${scores.join("  ")}  cut off ${formatShare(step.postCutOff)}`;
 }
 
-/** A run in mode tune is a few long jobs, so its progress is theirs. */
+/** A run in mode tune or benchmark is a few long jobs, so its progress is theirs. */
 async function tuningLines(api: Api, { runId }: Run): Promise<string[]> {
   const lines: string[] = [];
   for (const [index, { jobId, role, ...job }] of (await api.runs.jobs({ runId })).entries()) {
-    const name = { reference: "the reference job", submitted: `the agent's job ${index}`, result: "the best job" }[
-      role
-    ];
+    const names = { reference: "the reference job", submitted: `the agent's job ${index}`, result: "the best job" };
+    const name = job.gpuType ? `${job.baseModel} on ${job.gpuType}` : names[role];
     const score = job.post === null ? job.errors : [`${job.split} score ${formatEval(job.post, job.postCutOff)}`];
     const steps = job.isFinished ? [] : (await api.jobs.get({ jobId })).steps.map(jobStepLine);
     lines.push(...[...steps, [job.status, ...score].join(", ")].map((line) => `${name}: ${line}`));
@@ -41,9 +41,9 @@ export async function follow({ api, changes }: Connection, runId: string): Promi
   for await (const _ of changes(`run:${runId}`)) {
     run = await api.runs.get({ runId });
     const { config, steps } = run;
-    for (const line of config.mode === "tune"
-      ? await tuningLines(api, run)
-      : steps.map((step) => stepLine(step, config.steps))) {
+    const isJobs = config.mode === "tune" || config.mode === "benchmark";
+    const lines = isJobs ? await tuningLines(api, run) : steps.map((step) => stepLine(step, config.steps));
+    for (const line of [...lines, run.delay ?? []].flat()) {
       if (!shown.has(line)) console.error(line);
       shown.add(line);
     }
@@ -55,11 +55,21 @@ export async function follow({ api, changes }: Connection, runId: string): Promi
     run = await api.runs.get({ runId });
     process.exitCode = INTERRUPTED_EXIT_CODE;
   }
+  if ((await podsOf(api, runId)).some(({ jobId }) => jobId) && process.exitCode !== INTERRUPTED_EXIT_CODE) {
+    console.error("Waiting for the jobs that are paid for. Ctrl-C ends them now.");
+    for await (const _ of changes("compute")) if (!(await podsOf(api, runId)).some(({ jobId }) => jobId)) break;
+  }
+  if ((await podsOf(api, runId)).length > 0) {
+    await api.compute.stop({ runId });
+    await waitForPodsToEnd(api, runId);
+    run = await api.runs.get({ runId });
+  }
   if (run.pauseReason) {
     console.error(`The run paused itself: ${run.pauseReason}`);
     process.exitCode = 1;
   }
-  if (run.status === "paused") console.error(`Take it up again with: trainwright resume ${runId}`);
+  if (run.status === "paused")
+    console.error(`Take it up again with: trainwright resume ${runId}${run.isOverBudget ? " --budget USD" : ""}`);
   return run;
 }
 

@@ -1,6 +1,7 @@
-import { MAX_SEED, SCORER_KINDS } from "@trainwright/core";
+import { MAX_SEED, SCORER_KINDS, TRAINERS } from "@trainwright/core";
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
+import * as compute from "./commands/compute.ts";
 import { doctor } from "./commands/doctor.ts";
 import * as exports from "./commands/export.ts";
 import * as families from "./commands/families.ts";
@@ -21,10 +22,14 @@ function amount(text: string): number {
   throw new InvalidArgumentError("It must be a number, 0 or more.");
 }
 
-const baseModel = () =>
-  new Option("--base-model <model>", "a Hugging Face id or a folder's full path; may be repeated").argParser(
-    (model, earlier?: string[]) => [...(earlier ?? []), model],
-  );
+const repeated = (flags: string, description: string) =>
+  new Option(flags, `${description}; may be repeated`).argParser((value, earlier?: string[]) => [
+    ...(earlier ?? []),
+    value,
+  ]);
+const baseModel = () => repeated("--base-model <model>", "a Hugging Face id or a folder's full path");
+const budget = () => new Option("--budget <usd>", "the run pauses before it would cost more").argParser(amount);
+const trainer = () => new Option("--trainer <trainer>", "what trains the job").choices(TRAINERS);
 const force = () => new Option("--force", "replace files that are there");
 
 function command(parent: Command, usage: string, description: string): Command {
@@ -35,12 +40,13 @@ function launching(launcher: Command): Command {
   return launcher
     .addOption(new Option("--mode <mode>", "evaluate only scores the agent").choices(["train", "evaluate"]))
     .option("--steps <n>", "how many batches of groups to play", wholeNumber)
-    .option("--seed <n>", "seeds the agent's sampling and its jobs", wholeNumber);
+    .option("--seed <n>", "seeds the agent's sampling and its jobs", wholeNumber)
+    .addOption(budget());
 }
 
 function withAgent(launcher: Command): Command {
   return launcher
-    .option("--agent <model>", "openai:MODEL, anthropic:MODEL, or a Hugging Face id")
+    .option("--agent <model>", "openai:MODEL, anthropic:MODEL, tinker:MODEL, or a Hugging Face id")
     .option("--base-url <url>", "the agent's endpoint, if it is not the provider's own")
     .option("--input-price <usd>", "per million of the agent's input tokens", amount)
     .option("--output-price <usd>", "per million of the agent's output tokens", amount);
@@ -67,12 +73,23 @@ command(program, "doctor", "check the services, the sandbox, the GPU and keys").
 withAgent(launching(command(program, "run <preset-or-file>", "launch a run, and follow it to the end"))).action(
   runs.run,
 );
-command(program, "resume <run>", "take a run up again, and follow it to the end").action(runs.resume);
+command(program, "resume <run>", "take a run up again, and follow it to the end")
+  .addOption(budget())
+  .action(runs.resume);
 launching(command(program, "fork <run>", "launch a run from another's checkpoint, and follow it"))
   .option("--from <step>", "the checkpoint to start from (default: the latest)", wholeNumber)
   .action(runs.fork);
 command(program, "pause <run>", "start nothing new in a run").action(runs.transition("pause"));
 command(program, "cancel <run>", "stop a run for good").action(runs.transition("cancel"));
+command(program, "stop", "pause every run, and end every pod").action(compute.stop);
+command(program, "nodes", "list the nodes, the queue and what an hour costs").action(compute.nodes);
+command(program, "benchmark", "time the reference job on each of Runpod's GPU types, with each base model")
+  .addOption(budget().makeOptionMandatory())
+  .addOption(trainer().default("prime-rl"))
+  .addOption(repeated("--gpu <type>", "Runpod's id of a GPU type"))
+  .addOption(baseModel())
+  .option("--task <task>", "whose reference job it is (default: multi-hop-full)")
+  .action(compute.benchmark);
 command(program, "runs", "list runs").action(runs.list);
 program
   .command("export <run>")
@@ -128,6 +145,14 @@ command(job, "run <dir>", "probe, train and score a job")
   .requiredOption(...taskOption)
   .addOption(baseModel())
   .option("--seed <n>", "seeds the examples and the sampling", wholeNumber)
+  .addOption(trainer())
   .action(jobs.run);
+command(job, "export <dir-or-job>", "write a job as a standalone verifiers environment, with prime-rl's TOML")
+  .requiredOption("--out <dir>", "where the environment goes")
+  .option(...taskOption)
+  .addOption(baseModel())
+  .option("--seed <n>", "seeds the examples", wholeNumber)
+  .addOption(force())
+  .action(jobs.exportJob);
 
 await reportErrors(() => program.parseAsync());

@@ -1,6 +1,6 @@
 import { type Api, createCaller } from "@trainwright/api";
 import { connectDb, type Db } from "@trainwright/db";
-import { connectBus } from "@trainwright/queue";
+import { type Bus, connectBus } from "@trainwright/queue";
 import { BUILT_IN_TASKS, findTask, type Task, taskIn } from "@trainwright/tasks";
 import { readEnv } from "./env.ts";
 import { holdServices } from "./services/hold.ts";
@@ -14,6 +14,7 @@ export interface Connection {
   api: Api;
   /** For what the routers must not offer, such as storing a family's code. */
   db: Db;
+  bus: Bus;
   addresses: Addresses;
   /** Yields at once and after each change to the topics. Ends on Ctrl-C. */
   changes(...topics: string[]): AsyncGenerator<void>;
@@ -34,7 +35,7 @@ export async function withApi<T>(services: ServiceName[], work: (connection: Con
     lost.throwIfAborted();
   }
   try {
-    return await work({ api: createCaller({ db, bus }), db, addresses, changes });
+    return await work({ api: createCaller({ db, bus }), db, bus, addresses, changes });
   } finally {
     await bus.close();
     await db.$disconnect();

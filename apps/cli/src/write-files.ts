@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { InputError, messageOf } from "@trainwright/core";
 import { readBytes } from "./read-files.ts";
 
@@ -13,7 +13,10 @@ export function writeFiles(folder: string, files: Record<string, string | Buffer
   if (taken) throw new InputError(`${taken.path} already exists. Choose another place, or add --force to replace it.`);
   try {
     mkdirSync(folder, { recursive: true });
-    for (const { path, bytes } of entries) writeFileSync(path, bytes);
+    for (const { path, bytes } of entries) {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, bytes);
+    }
   } catch (error) {
     throw new InputError(`${folder} cannot be written to: ${messageOf(error)}`);
   }

@@ -1,18 +1,35 @@
-import { parseInput } from "@trainwright/core";
+import { RUNPOD_URL } from "@trainwright/compute";
+import { InputError, parseInput } from "@trainwright/core";
 import { z } from "zod";
 
 const baseUrl = z.url().transform((url) => url.replace(/\/$/, ""));
 const price = z.coerce.number().min(0).nullable().default(null);
+
+const listOf = (item: z.ZodType<string, string>) =>
+  z
+    .string()
+    .default("")
+    .transform((list) => list.split(/[,\s]+/).filter(Boolean))
+    .pipe(z.array(item));
 
 const Env = z.object({
   DATABASE_URL: z.url(),
   REDIS_URL: z.url(),
   RUNTIME_TOKEN: z.string(),
   POLICY_URL: baseUrl,
-  NODE_URLS: z
-    .string()
-    .transform((list) => list.split(",").map((url) => url.trim()))
-    .pipe(z.array(baseUrl)),
+  TINKER_RUNTIME_URL: baseUrl.optional(),
+  NODE_URLS: listOf(baseUrl),
+  TRAINWRIGHT_NODE_URLS: listOf(baseUrl),
+  TRAINWRIGHT_NODE_TOKEN: z.string().default(""),
+  TRAINWRIGHT_SSH_HOSTS: listOf(z.string()),
+  TRAINWRIGHT_SSH_KEY: z.string().optional(),
+  TRAINWRIGHT_SSH_PYTHON: z.string().optional(),
+  TRAINWRIGHT_PRIME_RL: z.string().optional(),
+  TRAINWRIGHT_POD_DEVICE: z.string().default("cuda"),
+  TRAINWRIGHT_WEBHOOK_URL: z.url({ protocol: /^https?$/ }).optional(),
+  RUNPOD_API_KEY: z.string().optional(),
+  RUNPOD_BASE_URL: baseUrl.default(RUNPOD_URL),
+  HF_TOKEN: z.string().optional(),
   POLICY_PRICE_USD_PER_MILLION_TOKENS: price,
   NODE_PRICE_USD_PER_HOUR: price,
   OPENAI_API_KEY: z.string().optional(),
@@ -27,5 +44,9 @@ const Env = z.object({
 export function readEnv(): z.infer<typeof Env> {
   // An empty price must read as unknown, not as 0.
   const set = Object.entries(process.env).filter(([, value]) => value !== "");
-  return parseInput(Env, Object.fromEntries(set), "The worker's environment");
+  const env = parseInput(Env, Object.fromEntries(set), "The worker's environment");
+  if ((env.RUNPOD_API_KEY || env.TRAINWRIGHT_SSH_HOSTS.length > 0) && !env.TRAINWRIGHT_SSH_KEY) {
+    throw new InputError("Pods and SSH hosts need TRAINWRIGHT_SSH_KEY, the same for every worker.");
+  }
+  return env;
 }

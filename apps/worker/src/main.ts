@@ -1,4 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { DEFAULT_TIMING, Pool } from "@trainwright/compute";
 import { connectDb } from "@trainwright/db";
 import { DEFAULT_RETRY, type Engine, work } from "@trainwright/engine";
 import { openSandbox } from "@trainwright/harness";
@@ -9,6 +12,7 @@ import { readEnv } from "./env.ts";
 
 const SWEEP_EVERY_MS = 2000;
 const API_STALL_MS = 300_000;
+const RUN_STALL_SECONDS = 1800;
 
 function codeVersion(): string {
   try {
@@ -26,13 +30,30 @@ const stop = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
 
 const token = env.RUNTIME_TOKEN;
+const db = connectDb(env.DATABASE_URL);
+const pool = new Pool(db, {
+  local: { urls: env.NODE_URLS, token, priceUsdPerHour: env.NODE_PRICE_USD_PER_HOUR },
+  remote: { urls: env.TRAINWRIGHT_NODE_URLS, token: env.TRAINWRIGHT_NODE_TOKEN },
+  ssh: {
+    hosts: env.TRAINWRIGHT_SSH_HOSTS,
+    privateKey: env.TRAINWRIGHT_SSH_KEY ? readFileSync(env.TRAINWRIGHT_SSH_KEY, "utf8") : "",
+    runtimeFolder: fileURLToPath(new URL("../../runtime", import.meta.url)),
+    python: env.TRAINWRIGHT_SSH_PYTHON,
+    primeRl: env.TRAINWRIGHT_PRIME_RL,
+    hfToken: env.HF_TOKEN,
+  },
+  runpod: { apiKey: env.RUNPOD_API_KEY, baseUrl: env.RUNPOD_BASE_URL, device: env.TRAINWRIGHT_POD_DEVICE },
+  timing: DEFAULT_TIMING,
+});
 const engine: Engine = {
   log,
   sandbox: await openSandbox({ bwrap: env.SANDBOX_BWRAP, python: env.SANDBOX_PYTHON }),
-  db: connectDb(env.DATABASE_URL),
+  db,
+  pool,
   bus: connectBus(env.REDIS_URL, (err) => log.warn({ err }, "Redis failed")),
   policy: { url: env.POLICY_URL, token, priceUsdPerMillionTokens: env.POLICY_PRICE_USD_PER_MILLION_TOKENS },
-  nodes: { urls: env.NODE_URLS, token, priceUsdPerHour: env.NODE_PRICE_USD_PER_HOUR },
+  tinkerUrl: env.TINKER_RUNTIME_URL,
+  webhook: { url: env.TRAINWRIGHT_WEBHOOK_URL, stallSeconds: RUN_STALL_SECONDS },
   apis: {
     openai: { apiKey: env.OPENAI_API_KEY, baseUrl: env.OPENAI_BASE_URL },
     anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },

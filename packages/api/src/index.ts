@@ -1,6 +1,7 @@
 import { Weights } from "@trainwright/core";
 import { viewLeaderboards, viewSide, viewWhatIf } from "@trainwright/db";
 import { z } from "zod";
+import { compute } from "./compute.ts";
 import { episodes } from "./episodes.ts";
 import { jobs } from "./jobs.ts";
 import { runs } from "./runs.ts";
@@ -8,6 +9,7 @@ import { tasks } from "./tasks.ts";
 import { createCallerFactory, procedure, router, StepRange } from "./trpc.ts";
 
 export * from "./exports.ts";
+export { requireBudget } from "./launch.ts";
 export * from "./model-folder.ts";
 export type { Context } from "./trpc.ts";
 
@@ -16,6 +18,7 @@ export const appRouter = router({
   episodes,
   jobs,
   tasks,
+  compute,
   leaderboards: procedure.query(({ ctx }) => viewLeaderboards(ctx.db)),
   compare: router({
     side: procedure.input(StepRange).query(({ ctx, input }) => viewSide(ctx.db, input)),

@@ -5,6 +5,8 @@ import {
   InputError,
   MAX_SEED,
   ModelName,
+  methodOf,
+  TRAINERS,
   trainedScores,
   workspaceProblem,
 } from "@trainwright/core";
@@ -27,6 +29,7 @@ const Submission = z.object({
   files: Files,
   seed: z.int().min(0).max(MAX_SEED).default(0),
   baseModels: z.array(ModelName).max(8).default([]),
+  trainer: z.enum(TRAINERS).default("built-in"),
 });
 
 export const jobs = router({
@@ -51,6 +54,8 @@ export const jobs = router({
   submit: procedure.input(Submission).mutation(async ({ ctx, input }) => {
     const problem = workspaceProblem(input.files, DEFAULT_RUN_CONFIG.episode);
     if (problem) throw new InputError(problem);
+    if (input.trainer === "prime-rl" && methodOf(input.files) === "sft")
+      throw new InputError("Only the built-in trainer does sft.");
     const task = (await findTask(ctx.db, input.task)).name;
     return { jobId: await createHandWrittenJob(ctx.db, { ...input, task }) };
   }),

@@ -1,30 +1,51 @@
 /** What is known of a run before it starts. */
-import { estimateRun, type LaunchCheck, type RunConfig } from "@trainwright/core";
+import {
+  estimateRun,
+  InputError,
+  type LaunchCheck,
+  missingBudget,
+  paidServicesOf,
+  type RunConfig,
+} from "@trainwright/core";
 import { experienceFor } from "@trainwright/db";
 import { tasksOfRun } from "@trainwright/tasks";
+import { askWorker } from "./ask-worker.ts";
 import type { Context } from "./trpc.ts";
 
-const ANSWER_TIMEOUT_MS = 30_000;
+const ANSWER_TIMEOUT_MS = 60_000;
 const NO_WORKER: LaunchCheck = {
   name: "Worker",
   result: "failed",
   detail: "No worker answers, so the run would wait.",
 };
 
-/** Only a worker holds the keys and reaches the nodes, so the question goes to one. */
-export async function checkLaunch({ db, bus }: Context, config: RunConfig): Promise<LaunchCheck[]> {
-  if ((await bus.queues.get("checkLaunch").getWorkersCount()) === 0) return [NO_WORKER];
-  const { id } = await db.launchCheck.create({ data: { configJson: JSON.stringify(config) } });
-  try {
-    await bus.queues.enqueue("checkLaunch", id);
-    for await (const _ of bus.live.watch([`check:${id}`], AbortSignal.timeout(ANSWER_TIMEOUT_MS))) {
-      const { resultJson } = await db.launchCheck.findUniqueOrThrow({ where: { id } });
-      if (resultJson) return JSON.parse(resultJson);
-    }
-    return [NO_WORKER];
-  } finally {
-    await db.launchCheck.delete({ where: { id } });
+export async function checkLaunch(context: Context, config: RunConfig): Promise<LaunchCheck[]> {
+  return (await askWorker<LaunchCheck[]>(context, { kind: "launch", config }, ANSWER_TIMEOUT_MS)) ?? [NO_WORKER];
+}
+
+export function requireBudget(config: RunConfig): void {
+  const problem = missingBudget(config);
+  if (problem) throw new InputError(`budgetUsd: ${problem}. From the command line, add --budget USD.`);
+}
+
+/** One service must not start to charge while the other's key is wrong. */
+export async function refuseIfUnready(context: Context, config: RunConfig): Promise<void> {
+  requireBudget(config);
+  if (paidServicesOf(config).length === 0) return;
+  const failed = (await checkLaunch(context, config)).filter(({ result }) => result === "failed");
+  if (failed.length > 0) throw new InputError(failed.map(({ name, detail }) => `${name}: ${detail}`).join(" "));
+}
+
+/** Only a worker can ask Runpod for its prices, so pods are priced as they last were. */
+async function nodePricesFor(db: Context["db"], { nodes }: RunConfig): Promise<(number | null)[]> {
+  if (nodes.provider === "own") {
+    return (await db.node.findMany({ where: { provider: { not: "runpod" } } })).map((node) => node.priceUsdPerHour);
   }
+  const { _max } = await db.node.aggregate({
+    where: { gpuType: { in: nodes.gpuTypes } },
+    _max: { priceUsdPerHour: true },
+  });
+  return Array(nodes.maxPods).fill(_max.priceUsdPerHour);
 }
 
 export async function estimateLaunch({ db }: Context, config: RunConfig) {
@@ -32,7 +53,8 @@ export async function estimateLaunch({ db }: Context, config: RunConfig) {
   const limits = {
     timeLimitSeconds: Math.max(...played.map((task) => task.limits.timeLimitSeconds)),
     heldOutTasks: heldOut.length,
-    nodePrices: (await db.node.findMany()).map(({ priceUsdPerHour }) => priceUsdPerHour),
+    baseModels: played[0]?.limits.baseModels.length ?? 0,
+    nodePrices: await nodePricesFor(db, config),
   };
   return estimateRun(config, limits, await experienceFor(db, config));
 }

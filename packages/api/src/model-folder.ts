@@ -1,9 +1,13 @@
 /** Stored weights as a standard PEFT or transformers folder, with a model card. */
-import { formatEval, InputError, toolSchemas } from "@trainwright/core";
+import { formatEval, InputError, tinkerModelOf, toolSchemas } from "@trainwright/core";
 import { checkpointDigest, getArtifact, loadRun, type Tx, viewJob } from "@trainwright/db";
 import { findTask } from "@trainwright/tasks";
+import { askWorker } from "./ask-worker.ts";
 import { type CardFacts, modelCard } from "./model-card.ts";
 import { readSafetensors, type Tensor, writeSafetensors } from "./safetensors.ts";
+import type { Context } from "./trpc.ts";
+
+const EXPORT_TIMEOUT_MS = 3_600_000;
 
 export interface ModelFolder {
   /** Safe as a file's name. */
@@ -33,16 +37,42 @@ export async function jobModelFolder(db: Tx, jobId: string): Promise<ModelFolder
   return { name: `${task.name}-${jobId}`, files };
 }
 
+/** Brings an adapter over from Tinker, unless that is done or the agent is not there. */
+export async function fetchAdapter(context: Context, runId: string, step: number): Promise<void> {
+  const { db } = context;
+  await checkpointDigest(db, runId, step);
+  const isFetched = await db.checkpoint.count({ where: { runId, step, adapterNames: { isEmpty: false } } });
+  if (isFetched || tinkerModelOf((await loadRun(db, runId)).config.agent.model) === null) return;
+  if ((await askWorker(context, { kind: "adapter", runId, step }, EXPORT_TIMEOUT_MS)) === undefined) {
+    throw new InputError("No worker answers, and only a worker can fetch the adapter from Tinker.");
+  }
+}
+
+async function fetchedFiles(db: Tx, runId: string, step: number): Promise<Record<string, Buffer>> {
+  const { adapterNames, adapterDigests } = await db.checkpoint.findFirstOrThrow({ where: { runId, step } });
+  const files: Record<string, Buffer> = {};
+  for (const [index, name] of adapterNames.entries()) {
+    files[name.replace(/[^\w.-]|^\./g, "_")] = await getArtifact(db, String(adapterDigests[index]));
+  }
+  return files;
+}
+
+/** For an agent on Tinker, call `fetchAdapter` first. */
 export async function checkpointFolder(db: Tx, runId: string, step: number): Promise<ModelFolder> {
   const { name, config } = await loadRun(db, runId);
-  const files = await filesOf(db, await checkpointDigest(db, runId, step), {
+  const digest = await checkpointDigest(db, runId, step);
+  const facts = {
     title: `The agent of ${name}, after step ${step}`,
     summary: "It was trained to write training jobs, through the tools of a Trainwright episode.",
     systemPrompt: config.episode.instructions,
     input: "Task: …",
     tools: [],
     maxTokens: config.episode.maxTurnTokens,
-  });
+  };
+  const onTinker = tinkerModelOf(config.agent.model);
+  const files = onTinker
+    ? { ...(await fetchedFiles(db, runId, step)), "README.md": Buffer.from(modelCard(facts, onTinker, true)) }
+    : await filesOf(db, digest, facts);
   return { name: `agent-${runId}-${step}`, files };
 }
 

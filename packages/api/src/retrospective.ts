@@ -1,5 +1,6 @@
 /** A run's story in Markdown, made from its stored results and its notes. */
 import {
+  COST_KINDS,
   comparisonWarnings,
   formatChange,
   formatCost,
@@ -146,12 +147,12 @@ async function failures(db: Db, runId: string): Promise<string[]> {
   ];
 }
 
-const KINDS = { llm: "The agent's turns", update: "The agent's updates", node: "Nodes" };
-
 async function cost(db: Db, { runId, costUsd }: Run): Promise<string[]> {
-  const rows = (await costsByKind(db, runId)).map(({ kind, tokens, seconds, costUsd }) => [
-    KINDS[kind],
-    kind === "node" ? plural(Math.round(seconds), "second") : plural(tokens, "token"),
+  const rows = (await costsByKind(db, runId)).map(({ kind, inputTokens, outputTokens, seconds, costUsd }) => [
+    COST_KINDS[kind],
+    kind === "llm" || kind === "update"
+      ? plural(inputTokens + outputTokens, "token")
+      : plural(Math.round(seconds), "second"),
     formatCost(costUsd),
   ]);
   return [table(["Kind", "Amount", "Cost"], [...rows, ["Total", "", formatCost(costUsd)]])];
@@ -159,7 +160,7 @@ async function cost(db: Db, { runId, costUsd }: Run): Promise<string[]> {
 
 function settings({ config }: Run): string[] {
   const { preset, mode, tasks } = config;
-  const defaults = RunConfig.parse(mode === "tune" ? { preset, mode, tasks } : { preset });
+  const defaults = RunConfig.parse(mode === "tune" || mode === "benchmark" ? { preset, mode, tasks } : { preset });
   const short = (text: string | null) => (text === null ? "–" : text.length > 60 ? `${text.slice(0, 60)}…` : text);
   const rows = settingsDiff([config, defaults]).map(({ path, values }) => [path, ...values.map(short)]);
   return [

@@ -1,4 +1,4 @@
-import { configWarnings, InputError, ModelName, RunConfig } from "@trainwright/core";
+import { configWarnings, InputError, ModelName, onlineNotice, RunConfig } from "@trainwright/core";
 import {
   cancelRun,
   createRun,
@@ -10,6 +10,7 @@ import {
   pauseRun,
   type RunStatus,
   resumeRun,
+  viewCosts,
   viewCurves,
   viewEpisodes,
   viewHeldOutGroups,
@@ -21,11 +22,13 @@ import {
 import { tasksOfRun } from "@trainwright/tasks";
 import { z } from "zod";
 import { loadFamilies } from "./families.ts";
-import { checkLaunch, estimateLaunch } from "./launch.ts";
+import { checkLaunch, estimateLaunch, refuseIfUnready } from "./launch.ts";
 import { type Context, Id, procedure, router, StepNumber, storable } from "./trpc.ts";
 
 const OfRun = z.object({ runId: Id });
 const OfStep = OfRun.extend({ step: StepNumber });
+/** Only resume takes a budget, which replaces the run's. */
+const Transition = OfRun.extend({ budgetUsd: z.number().positive().optional() });
 const OfConfig = z.object({ config: RunConfig });
 const Edit = OfRun.extend({
   name: ModelName.optional(),
@@ -39,9 +42,13 @@ async function announce({ bus }: Context, runId: string): Promise<void> {
 }
 
 /** Repeating a transition is harmless. Asking for one that the run is past is an error. */
-function transition(apply: (db: Db, runId: string) => Promise<void>, wanted: RunStatus, verb: string) {
-  return procedure.input(OfRun).mutation(async ({ ctx, input: { runId } }) => {
-    await apply(ctx.db, runId);
+function transition(
+  apply: (db: Db, runId: string, budgetUsd?: number) => Promise<void>,
+  wanted: RunStatus,
+  verb: string,
+) {
+  return procedure.input(Transition).mutation(async ({ ctx, input: { runId, budgetUsd } }) => {
+    await apply(ctx.db, runId, budgetUsd);
     const { status } = await loadRun(ctx.db, runId);
     if (status !== wanted && (status === "completed" || status === "cancelled")) {
       throw new InputError(`Run ${runId} is ${status}, so it cannot be ${verb}.`);
@@ -61,6 +68,7 @@ export const runs = router({
     return viewCurves(db, input.runId, { ...(await loadFamilies(db)), family: input.family });
   }),
   jobs: procedure.input(OfRun).query(({ ctx, input }) => viewJobsOfRun(ctx.db, input.runId)),
+  costs: procedure.input(OfRun).query(({ ctx, input }) => viewCosts(ctx.db, input.runId)),
   step: procedure.input(OfStep).query(({ ctx, input }) => viewStep(ctx.db, input.runId, input.step)),
 
   /** These two change nothing. They are mutations only because a config does not fit in a URL. */
@@ -71,11 +79,12 @@ export const runs = router({
   launch: procedure.input(OfConfig.extend({ from: OfStep.optional() })).mutation(async ({ ctx, input }) => {
     const { played, heldOut } = await tasksOfRun(ctx.db, input.config);
     const taskVersions = Object.fromEntries([...played, ...heldOut].map((task) => [task.name, task.evalVersion()]));
+    await refuseIfUnready(ctx, input.config);
     const runId = await createRun(ctx.db, { ...input, taskVersions });
     await announce(ctx, runId);
-    return { runId, warnings: configWarnings(input.config) };
+    return { runId, warnings: [...configWarnings(input.config), onlineNotice(input.config) ?? []].flat() };
   }),
-  pause: transition(pauseRun, "paused", "paused"),
+  pause: transition((db, runId) => pauseRun(db, runId), "paused", "paused"),
   resume: transition(resumeRun, "running", "resumed"),
   cancel: transition(cancelRun, "cancelled", "cancelled"),
   edit: procedure.input(Edit).mutation(async ({ ctx, input }) => {

@@ -1,4 +1,11 @@
-import { AssistantMessage, type Message, type RunConfig, type ToolSchema, UpdateMetrics } from "@trainwright/core";
+import {
+  AssistantMessage,
+  type Message,
+  type RunConfig,
+  type ToolSchema,
+  tinkerModelOf,
+  UpdateMetrics,
+} from "@trainwright/core";
 import { z } from "zod";
 import { isRefusal, type RuntimeClient } from "./runtime-client.ts";
 
@@ -7,6 +14,7 @@ const Turn = z.object({
   cutOff: z.boolean(),
   tokens: z.object({ givenIds: z.array(z.int()), sampledIds: z.array(z.int()), logprobs: z.array(z.number()) }),
   raw: z.object({ given: z.string(), written: z.string() }),
+  cachedTokens: z.int().default(0),
 });
 const Draft = z.object({ message: AssistantMessage.nullable() });
 const Created = z.object({ checkpoint: z.string() });
@@ -37,7 +45,7 @@ export class Policy {
   async createCheckpoint(): Promise<string> {
     const { model, loraRank, loraAlpha, targetModules } = this.config.agent;
     const body = {
-      baseModel: model,
+      baseModel: tinkerModelOf(model) ?? model,
       lora: { rank: loraRank, alpha: loraAlpha, targetModules },
       seed: this.config.seed,
     };
@@ -67,6 +75,23 @@ export class Policy {
   /** A turn as far as it has been sampled. Null before its first token, and after its last. */
   async draft(turnId: string): Promise<AssistantMessage | null> {
     return (await this.runtime.call("GET", `/policy/drafts/${turnId}`, Draft)).message;
+  }
+
+  /** Only on Tinker: fetches a checkpoint's adapter. Returns its files' digests, by name. */
+  async export(checkpoint: string): Promise<Record<string, string>> {
+    const { files } = await this.runtime.withWeights(checkpoint, () =>
+      this.runtime.call("POST", "/policy/export", z.object({ files: z.record(z.string(), z.string()) }), {
+        checkpoint,
+      }),
+    );
+    for (const digest of Object.values(files)) await this.runtime.storeWeights(digest);
+    return files;
+  }
+
+  /** Only on Tinker: throws unless the key, the account and the model are all good. */
+  describe(): Promise<{ contextTokens: number | null }> {
+    const path = `/policy/models/${encodeURIComponent(String(tinkerModelOf(this.config.agent.model)))}`;
+    return this.runtime.call("GET", path, z.object({ contextTokens: z.int().nullable() }));
   }
 
   async update(checkpoint: string, trajectories: Trajectory[]): Promise<z.infer<typeof Updated>> {

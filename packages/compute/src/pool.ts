@@ -1,66 +1,83 @@
-/** The node pool. A node serves one piece of work at a time, named by that work's lease key. */
-import type { Db, Node, Tx } from "@trainwright/db";
+/** One worker's hold on the pool: what its environment names, and its connections. The pool itself is in Postgres. */
+import { createHmac } from "node:crypto";
+import type { Db, Node } from "@trainwright/db";
+import { Runpod } from "./runpod/client.ts";
 import { RuntimeClient } from "./runtime-client.ts";
+import { Tunnels } from "./ssh/tunnels.ts";
 
-const POOL_LOCK = 7_400_001;
-const HEALTH_TIMEOUT_MS = 10_000;
-/** A node that has been silent this long gets no new work. */
-const QUIET_SECONDS = 10;
-/** A node that has been silent this long leaves the pool, and its work goes to another. */
-const LOST_SECONDS = 120;
+/** In seconds. */
+export const DEFAULT_TIMING = {
+  /** A node that has been silent this long loses its work, and a pod is ended. */
+  lost: 120,
+  /** Between two looks at Runpod's list, which keeps far below its rate limits. */
+  reconcile: 5,
+  /** After an unclear reply, how long a pod may take to be listed. */
+  unclear: 60,
+  /** After a stock-out or a failed start. */
+  retry: 30,
+  /** For a pod to pull its image and install the runtime. */
+  boot: 1800,
+  /** A pod that has heard nothing from us for this long ends itself. */
+  watchdog: 1200,
+  /** The most that it takes to notice that a pod must end, and to end it. */
+  stop: 120,
+};
 
-export interface NodeSource {
-  urls: readonly string[];
-  token: string;
-  priceUsdPerHour: number | null;
+export interface PoolSettings {
+  local: { urls: readonly string[]; token: string; priceUsdPerHour: number | null };
+  remote: { urls: readonly string[]; token: string };
+  ssh: {
+    hosts: readonly string[];
+    privateKey: string;
+    /** The runtime's source, which each host is sent. */
+    runtimeFolder: string;
+    /** A Python on the hosts that has the runtime's packages already. */
+    python?: string;
+    /** The venv of the user's prime-rl, on the hosts. */
+    primeRl?: string;
+    hfToken?: string;
+  };
+  runpod: { apiKey?: string; baseUrl: string; device: string };
+  timing: typeof DEFAULT_TIMING;
 }
 
-/** Registers the nodes that answer. Returns why each of the others did not. */
-export async function registerNodes(db: Db, { urls, token, priceUsdPerHour }: NodeSource): Promise<unknown[]> {
-  const checks = urls.map(async (url) => {
-    const node = new RuntimeClient(url, token, db, AbortSignal.timeout(HEALTH_TIMEOUT_MS));
-    const device = await node.device();
-    await db.$executeRaw`
-      INSERT INTO "Node" (url, device, "priceUsdPerHour", "healthyAt") VALUES (${url}, ${device}, ${priceUsdPerHour}, now())
-      ON CONFLICT (url) DO UPDATE
-      SET device = excluded.device, "priceUsdPerHour" = excluded."priceUsdPerHour", "healthyAt" = now()`;
-  });
-  return (await Promise.allSettled(checks)).flatMap((check) => (check.status === "rejected" ? [check.reason] : []));
-}
+export class Pool {
+  readonly tunnels: Tunnels;
+  /** Null with no key. */
+  readonly runpod: Runpod | null;
+  /** By node id. */
+  readonly healthChecks = new Map<string, Promise<void>>();
+  podsListedAt = Number.NEGATIVE_INFINITY;
 
-/** Those that may be given work, the most recently heard from first. */
-export function healthyNodes(db: Tx): Promise<Node[]> {
-  return db.$queryRaw`
-    SELECT * FROM "Node" WHERE "healthyAt" > now() - ${QUIET_SECONDS} * interval '1 s' ORDER BY "healthyAt" DESC`;
-}
+  constructor(
+    readonly db: Db,
+    readonly settings: PoolSettings,
+  ) {
+    const { apiKey, baseUrl } = settings.runpod;
+    this.tunnels = new Tunnels(settings.ssh.privateKey);
+    this.runpod = apiKey ? new Runpod(apiKey, baseUrl) : null;
+  }
 
-/** Takes a node that failed out of the pool, until it next answers a health check. */
-export async function dropNode(db: Db, heldBy: string): Promise<void> {
-  await db.node.deleteMany({ where: { heldBy } });
-}
+  /** Whether this worker's settings let it reach the node. */
+  knows({ provider, name }: Node): boolean {
+    const { local, remote, ssh } = this.settings;
+    return provider === "runpod" || { local: local.urls, url: remote.urls, ssh: ssh.hosts }[provider].includes(name);
+  }
 
-/**
- * Frees the nodes whose work is over, and gives free nodes to work that has none, first come first served.
- * Returns the work that now holds a node.
- */
-export function assignNodes<Work extends { key: string }>(
-  db: Db,
-  wanted: (tx: Tx) => Promise<Work[]>,
-): Promise<Work[]> {
-  return db.$transaction(async (tx) => {
-    await tx.$executeRaw`SELECT pg_advisory_xact_lock(${POOL_LOCK})`;
-    await tx.$executeRaw`DELETE FROM "Node" WHERE "healthyAt" < now() - ${LOST_SECONDS} * interval '1 s'`;
-    const work = await wanted(tx);
-    await tx.node.updateMany({ where: { heldBy: { notIn: work.map(({ key }) => key) } }, data: { heldBy: null } });
+  /** Every worker can work out a remote runtime's token, so none is stored. */
+  tokenOf({ provider, name }: Node): string {
+    const { local, remote, ssh } = this.settings;
+    if (provider === "local" || provider === "url") return (provider === "local" ? local : remote).token;
+    return createHmac("sha256", ssh.privateKey).update(name).digest("hex");
+  }
 
-    const free = (await healthyNodes(tx)).filter(({ heldBy }) => heldBy === null);
-    const held = new Set((await tx.node.findMany()).map(({ heldBy }) => heldBy));
-    for (const { key } of work.filter((each) => !held.has(each.key))) {
-      const node = free.shift();
-      if (!node) break;
-      await tx.node.updateMany({ where: { url: node.url }, data: { heldBy: key } });
-      held.add(key);
-    }
-    return work.filter(({ key }) => held.has(key));
-  });
+  async connect(node: Node, signal: AbortSignal): Promise<RuntimeClient> {
+    const url = node.sshAddress ? await this.tunnels.urlOf(node) : node.name;
+    return new RuntimeClient(url, this.tokenOf(node), this.db, signal);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.healthChecks.values());
+    await this.tunnels.keepOnly([], 0);
+  }
 }

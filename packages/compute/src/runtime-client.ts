@@ -15,13 +15,24 @@ export class RuntimeRefusal extends Error {
   }
 }
 
+/** No reply came. The runtime itself may be well, and still hold its job. */
+export class Unreachable extends Error {
+  override name = "Unreachable";
+}
+
 export function isRefusal(error: unknown, code: string): boolean {
   return error instanceof RuntimeRefusal && error.code === code;
 }
 
 const Refusal = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
-/** A restart or an eviction causes these, so trying again does help. */
-const PASSING_CODES = ["unknown_job"];
+/** Trying again does help with these. */
+const PASSING_CODES = ["unknown_job", "passing"];
+const Health = z.object({
+  device: z.string(),
+  trainers: z.array(z.string()).default(["built-in"]),
+  /** Why a hosted service is not working just now, in its own words. */
+  pause: z.string().nullable().default(null),
+});
 
 /** A runtime may first have to download a model, or train on a CPU. */
 const REPLY_TIMEOUT_MS = 3_600_000;
@@ -48,8 +59,8 @@ export class RuntimeClient {
     return reply.parse(await response.json());
   }
 
-  async device(): Promise<string> {
-    return (await this.call("GET", "/health", z.object({ device: z.string() }))).device;
+  health(): Promise<z.infer<typeof Health>> {
+    return this.call("GET", "/health", Health);
   }
 
   async revisionOf(model: string): Promise<string> {
@@ -92,7 +103,7 @@ export class RuntimeClient {
     const options = { method, headers, body, dispatcher, signal: this.signal };
     const { statusCode, body: reply } = await request(this.url + path, options).catch((error: unknown) => {
       this.signal?.throwIfAborted();
-      throw new Error(`The runtime at ${this.url} did not answer: ${messageOf(error)}`);
+      throw new Unreachable(`The runtime at ${this.url} did not answer: ${messageOf(error)}`);
     });
     if (statusCode < 300) return reply;
 

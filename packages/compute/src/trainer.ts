@@ -32,6 +32,8 @@ export interface TrainingJob {
   thinking: boolean;
   maxContextTokens: number;
   timeLimitSeconds: number;
+  /** With this, prime-rl trains the job. */
+  primeRlToml?: string;
 }
 
 export interface TrainingHooks {
@@ -72,6 +74,11 @@ export async function trainOnNode(
       }
     }
   }
+}
+
+/** Until the job is removed, the node's chat endpoint serves these weights through vLLM. */
+export async function serveWithVllm(node: RuntimeClient, digest: string, contextTokens: number): Promise<void> {
+  await node.call("PUT", `/vllm/${digest}?context=${contextTokens}`, z.unknown());
 }
 
 /** Frees the node's memory. If this fails, the node's next job evicts this one anyway. */

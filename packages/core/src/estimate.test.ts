@@ -5,7 +5,7 @@ import { RunConfig } from "./run-config.ts";
 const agent = { model: "openai:m", inputPriceUsdPerMillion: 1000, outputPriceUsdPerMillion: 2000 };
 const episode = { maxTurns: 2, maxContextTokens: 1000, maxTurnTokens: 500 };
 const config = RunConfig.parse({ agent, episode, steps: 5, groupsPerStep: 1, groupSize: 2 });
-const limits = { timeLimitSeconds: 1800, heldOutTasks: 0, nodePrices: [1, 2] };
+const limits = { timeLimitSeconds: 1800, heldOutTasks: 0, baseModels: 2, nodePrices: [1, 2] };
 
 test("with no similar run, every job and turn is taken at its limit", () => {
   expect(estimateRun(config, limits, null)).toEqual({

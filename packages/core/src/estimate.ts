@@ -1,6 +1,6 @@
 /** How long a run will take, and what it will cost. */
-import { apiAgentOf } from "./api-agents.ts";
-import { agentCostUsd, timeCostUsd } from "./prices.ts";
+import { isHosted } from "./api-agents.ts";
+import { timeCostUsd, turnCostUsd, updateCostUsd } from "./prices.ts";
 import type { RunConfig } from "./run-config.ts";
 
 /** What an episode of an earlier, similar run took on average. */
@@ -11,6 +11,7 @@ export interface Experience {
   seconds: number;
   inputTokens: number | null;
   outputTokens: number | null;
+  trainedTokens?: number | null;
   agentCostUsd: number | null;
   nodeCostUsd: number | null;
 }
@@ -18,6 +19,7 @@ export interface Experience {
 export interface Limits {
   timeLimitSeconds: number;
   heldOutTasks: number;
+  baseModels: number;
   /** Each node's price by the hour. */
   nodePrices: (number | null)[];
 }
@@ -37,23 +39,27 @@ export function estimateRun(config: RunConfig, limits: Limits, known: Experience
   const { steps, groupsPerStep, groupSize, heldOutEvery, agent, episode } = config;
   const trained = steps * groupsPerStep * groupSize;
   const episodes = trained + (Math.ceil(steps / heldOutEvery) + 1) * limits.heldOutTasks * groupSize;
-  const isApi = apiAgentOf(agent.model) !== null;
+  const isPaid = isHosted(agent.model);
+  const updateCost = (tokens: number) => (config.mode === "train" ? updateCostUsd(agent, tokens) : 0);
 
-  if (known) {
-    const { runId, name, inputTokens, outputTokens } = known;
-    const repriced =
-      inputTokens === null || outputTokens === null ? null : agentCostUsd(agent, inputTokens, outputTokens);
-    const costUsd = times(episodes, plus(isApi ? repriced : known.agentCostUsd, known.nodeCostUsd));
+  if (known && steps > 0) {
+    const { runId, name, inputTokens, outputTokens, trainedTokens } = known;
+    const turns =
+      inputTokens === null || outputTokens === null ? null : turnCostUsd(agent, { inputTokens, outputTokens });
+    const agentCost = isPaid ? plus(turns, updateCost(trainedTokens ?? 0)) : known.agentCostUsd;
+    const costUsd = times(episodes, plus(agentCost, known.nodeCostUsd));
     return { episodes, seconds: trained * known.seconds, costUsd, basis: { runId, name } };
   }
   const { nodePrices, timeLimitSeconds } = limits;
   const hasPrices = nodePrices.length > 0 && !nodePrices.includes(null);
   const nodeCost = timeCostUsd(hasPrices ? Math.max(...nodePrices.map(Number)) : null, timeLimitSeconds);
-  const turnCost = isApi ? agentCostUsd(agent, episode.maxContextTokens, episode.maxTurnTokens) : 0;
+  const turnCost = turnCostUsd(agent, { inputTokens: episode.maxContextTokens, outputTokens: episode.maxTurnTokens });
+  const agentCost = isPaid ? plus(times(episode.maxTurns, turnCost), updateCost(episode.maxContextTokens)) : 0;
+  const jobs = config.mode === "benchmark" ? config.nodes.gpuTypes.length * limits.baseModels : episodes;
   return {
     episodes,
-    seconds: nodePrices.length > 0 ? (episodes * timeLimitSeconds) / nodePrices.length : null,
-    costUsd: times(episodes, plus(times(episode.maxTurns, turnCost), nodeCost)),
+    seconds: nodePrices.length > 0 ? Math.ceil(jobs / nodePrices.length) * timeLimitSeconds : null,
+    costUsd: plus(times(episodes, agentCost), times(jobs, nodeCost)),
     basis: null,
   };
 }

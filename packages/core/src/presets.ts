@@ -1,18 +1,47 @@
 import { apiAgentOf } from "./api-agents.ts";
 
 export const NANO_AGENT = "nano-agent";
-export const PRESETS = ["nano", "local"] as const;
+export const PRESETS = ["nano", "local", "cloud-smoke", "cloud"] as const;
 
 type Tree = Record<string, unknown>;
 
-/** The schema's own defaults are the nano preset. These are laid over them, in this order. */
-const LOCAL = {
+const CLOUD_AGENT = "tinker:Qwen/Qwen3.6-35B-A3B";
+const CLOUD = {
   taskSize: "full",
-  groupsPerStep: 1,
-  groupSize: 4,
+  steps: 54,
+  groupsPerStep: 5,
   heldOutEvery: 10,
-  agent: { model: "Qwen/Qwen3-1.7B" },
+  trainer: "prime-rl",
+  agent: { model: CLOUD_AGENT },
+  nodes: { provider: "runpod" },
 };
+
+/** The schema's own defaults are the nano preset. A preset is laid over them, and then the rest, in this order. */
+const BY_PRESET: Record<string, Tree> = {
+  local: { taskSize: "full", groupsPerStep: 1, groupSize: 4, heldOutEvery: 10, agent: { model: "Qwen/Qwen3-1.7B" } },
+  cloud: CLOUD,
+  "cloud-smoke": {
+    ...CLOUD,
+    steps: 1,
+    groupsPerStep: 1,
+    groupSize: 4,
+    tasks: ["multi-hop-full"],
+    baseModels: ["Qwen/Qwen3-0.6B"],
+    heldOutFamilies: [],
+    budgetUsd: 10,
+    nodes: { provider: "runpod", maxPods: 2 },
+  },
+};
+/** Copied from Tinker's price page by others in October 2026, and not confirmed. */
+const CLOUD_AGENT_PRICES = {
+  agent: {
+    inputPriceUsdPerMillion: 0.54,
+    cachedPriceUsdPerMillion: 0.108,
+    outputPriceUsdPerMillion: 1.335,
+    trainPriceUsdPerMillion: 1.177,
+  },
+};
+const PRIME_RL = { nodes: { gpusPerPod: 2 } };
 const REAL_AGENT = {
   learningRate: 4e-5,
   agent: { targetModules: ["all-linear"] },
@@ -21,6 +50,8 @@ const REAL_AGENT = {
 const API_AGENT = { mode: "evaluate", steps: 5, episode: { maxTurnTokens: 16_384, maxContextTokens: 128_000 } };
 const TUNE = { steps: 0, groupsPerStep: 1, groupSize: 1, maxStepsOffPolicy: 0 };
 const TUNE_WITH_AGENT = { steps: 10 };
+
+const BENCHMARK = { steps: 0, tasks: ["multi-hop-full"], nodes: { provider: "runpod", idleSeconds: 0 } };
 
 const isTree = (value: unknown): value is Tree => typeof value === "object" && value !== null && !Array.isArray(value);
 
@@ -37,13 +68,17 @@ function overlay(under: Tree, over: Tree): Tree {
 export function withPreset(input: unknown): unknown {
   if (!isTree(input)) return input;
   const chosen = isTree(input.agent) && typeof input.agent.model === "string" ? input.agent.model.trim() : undefined;
-  const model = chosen ?? (input.preset === "local" ? LOCAL.agent.model : NANO_AGENT);
+  const preset = (Object.hasOwn(BY_PRESET, String(input.preset)) && BY_PRESET[String(input.preset)]) || {};
+  const model = chosen ?? (isTree(preset.agent) ? String(preset.agent.model) : NANO_AGENT);
   const layers: (Tree | false)[] = [
-    input.preset === "local" && LOCAL,
+    preset,
+    model === CLOUD_AGENT && CLOUD_AGENT_PRICES,
+    (input.trainer ?? preset.trainer) === "prime-rl" && PRIME_RL,
     model !== NANO_AGENT && REAL_AGENT,
     apiAgentOf(model) !== null && API_AGENT,
     input.mode === "tune" && TUNE,
     input.mode === "tune" && chosen !== undefined && TUNE_WITH_AGENT,
+    input.mode === "benchmark" && BENCHMARK,
     input,
   ];
   return layers.filter((layer) => layer !== false).reduce(overlay, {});

@@ -8,17 +8,40 @@ export function formatCost(costUsd: number | null): string {
   return costUsd > 0 && costUsd < 0.005 ? "<$0.01" : `$${costUsd.toFixed(2)}`;
 }
 
-export function tokenCostUsd(priceUsdPerMillion: number | null, tokens: number): number | null {
-  return priceUsdPerMillion === null ? null : (priceUsdPerMillion * tokens) / 1e6;
+/** In USD per million tokens. */
+export interface TokenPrices {
+  inputPriceUsdPerMillion?: number;
+  /** For input that was read from the provider's cache. Without it, that costs what other input does. */
+  cachedPriceUsdPerMillion?: number;
+  outputPriceUsdPerMillion?: number;
+  trainPriceUsdPerMillion?: number;
 }
 
-/** What an agent behind an API charges for these tokens. */
-export function agentCostUsd(
-  agent: { inputPriceUsdPerMillion?: number; outputPriceUsdPerMillion?: number },
-  inputTokens: number,
-  outputTokens: number,
-): number | null {
-  const input = tokenCostUsd(agent.inputPriceUsdPerMillion ?? null, inputTokens);
-  const output = tokenCostUsd(agent.outputPriceUsdPerMillion ?? null, outputTokens);
-  return input === null || output === null ? null : input + output;
+export interface Usage {
+  /** With the cached ones. */
+  inputTokens: number;
+  cachedTokens?: number;
+  outputTokens: number;
 }
+
+export function turnCostUsd(
+  prices: TokenPrices,
+  { inputTokens, cachedTokens = 0, outputTokens }: Usage,
+): number | null {
+  const { inputPriceUsdPerMillion: input, outputPriceUsdPerMillion: output } = prices;
+  if (input === undefined || output === undefined) return null;
+  const cached = prices.cachedPriceUsdPerMillion ?? input;
+  return (input * (inputTokens - cachedTokens) + cached * cachedTokens + output * outputTokens) / 1e6;
+}
+
+export function updateCostUsd({ trainPriceUsdPerMillion: price }: TokenPrices, tokens: number): number | null {
+  return price === undefined ? null : (price * tokens) / 1e6;
+}
+
+export const COST_KINDS = {
+  llm: "The agent's turns",
+  update: "The agent's updates",
+  boot: "Nodes, booting",
+  busy: "Nodes, busy",
+  idle: "Nodes, idle",
+} as const;

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { apiAgentOf } from "./api-agents.ts";
+import { apiAgentOf, isHosted, tinkerModelOf } from "./api-agents.ts";
+import { NodeSettings, TRAINERS } from "./cloud.ts";
 import { AGENT_TOOLS, DEFAULT_INSTRUCTIONS, DEFAULT_TEMPLATE } from "./episode-defaults.ts";
 import { Files, workspaceProblem } from "./files.ts";
 import { NANO_AGENT, PRESETS, withPreset } from "./presets.ts";
@@ -7,7 +8,7 @@ import { MAX_SEED } from "./random.ts";
 import { RewardSettings } from "./reward.ts";
 import { ModelName, TASK_SIZES } from "./task-kinds.ts";
 
-export const RUN_MODES = ["train", "evaluate", "tune"] as const;
+export const RUN_MODES = ["train", "evaluate", "tune", "benchmark"] as const;
 export const POLICY_LOSSES = ["importance_sampling", "ppo"] as const;
 
 const count = (max: number) => z.int().min(1).max(max);
@@ -21,7 +22,9 @@ const AgentSettings = z.strictObject({
     .refine((url) => !/^[^/]*\/\/[^/]*@|\?/.test(url), "must hold no password or query: keys come from the environment")
     .optional(),
   inputPriceUsdPerMillion: price,
+  cachedPriceUsdPerMillion: price,
   outputPriceUsdPerMillion: price,
+  trainPriceUsdPerMillion: price,
   temperature: z.number().positive().max(2).default(1),
   loraRank: count(256).default(8),
   loraAlpha: z.number().positive().default(32),
@@ -53,7 +56,7 @@ export type EpisodeSettings = z.infer<typeof EpisodeSettings>;
 const Settings = z.strictObject({
   preset: z.enum(PRESETS).default("nano"),
   name: label.optional(),
-  /** `evaluate` only scores the agent. `tune` looks for the best model for one task. */
+  /** `evaluate` only scores the agent. `tune` looks for the best model for one task. `benchmark` times GPUs. */
   mode: z.enum(RUN_MODES).default("train"),
   seed: z.int().min(0).max(MAX_SEED).default(0),
   families: z.array(label).min(1).default(["multi-hop", "calc-chain", "text-pipeline", "ledger", "routing"]),
@@ -70,6 +73,9 @@ const Settings = z.strictObject({
   maxStepsOffPolicy: z.int().min(0).max(16).default(2),
   loss: z.enum(POLICY_LOSSES).default("importance_sampling"),
   learningRate: z.number().min(0).max(1).default(1e-2),
+  trainer: z.enum(TRAINERS).default("built-in"),
+  budgetUsd: z.number().positive().optional(),
+  nodes: NodeSettings.prefault({}),
   agent: AgentSettings.prefault({}),
   episode: EpisodeSettings.prefault({}),
   reward: RewardSettings.prefault({}),
@@ -82,25 +88,39 @@ export type RunConfigInput = z.input<typeof Settings>;
 
 /** Settings that are each allowed, but not together, by the key to change. */
 function conflicts(config: RunConfig): Record<string, string | false> {
-  const { mode, steps, groupsPerStep, groupSize, maxStepsOffPolicy, tasks, agent, tune } = config;
+  const { mode, steps, groupsPerStep, groupSize, maxStepsOffPolicy, tasks, agent, tune, nodes } = config;
+  const onTinker = tinkerModelOf(agent.model);
+  const needsPrices = config.budgetUsd !== undefined && steps > 0 && isHosted(agent.model);
   const api = apiAgentOf(agent.model);
   const isPriced = agent.inputPriceUsdPerMillion !== undefined && agent.outputPriceUsdPerMillion !== undefined;
   return {
     mode: mode === "train" && api !== null && "an agent behind an API cannot be trained. Use evaluate",
-    steps: mode !== "tune" && steps === 0 && "must be at least 1",
+    steps:
+      mode === "benchmark"
+        ? steps > 0 && "a benchmark has no steps"
+        : mode !== "tune" && steps === 0 && "must be at least 1",
     groupSize: mode === "train" && groupSize < 2 && "must be at least 2, as training compares a group's episodes",
     groupsPerStep:
       mode === "tune" &&
       groupsPerStep * groupSize * (maxStepsOffPolicy + 1) > 1 &&
       "tune plays one episode at a time, so this and groupSize must be 1, and maxStepsOffPolicy 0",
-    tasks: mode === "tune" && tasks.length !== 1 && "tune takes exactly one task",
-    "agent.model": api?.model === "" && `name a model after "${api.provider}:"`,
+    tasks: (mode === "tune" || mode === "benchmark") && tasks.length !== 1 && `${mode} takes exactly one task`,
+    budgetUsd:
+      needsPrices &&
+      (isPriced
+        ? mode === "train" && agent.trainPriceUsdPerMillion === undefined && "a budget needs the agent's training price"
+        : "a budget needs the agent's input and output prices"),
+    "nodes.provider": mode === "benchmark" && nodes.provider !== "runpod" && "a benchmark rents each GPU from runpod",
+    "nodes.gpusPerPod":
+      nodes.provider === "runpod" && config.trainer === "prime-rl" && nodes.gpusPerPod < 2 && "prime-rl needs two GPUs",
+    "agent.loraRank": onTinker !== null && !Number.isInteger(Math.log2(agent.loraRank)) && "Tinker needs a power of 2",
+    "agent.model": (api?.model ?? onTinker) === "" && `name a model after "${agent.model}"`,
     "agent.baseUrl": !api && agent.baseUrl !== undefined && 'only a model named "openai:…" or "anthropic:…" has a URL',
     "tune.budgetUsd":
       tune.budgetUsd !== undefined &&
       (mode === "tune"
         ? api !== null && !isPriced && "a budget needs the agent's input and output prices"
-        : "only a run in mode tune has a budget"),
+        : "this is only for mode tune. Use budgetUsd"),
   };
 }
 
@@ -117,9 +137,16 @@ export const RunConfig = z.preprocess(
 export const DEFAULT_RUN_CONFIG: RunConfig = RunConfig.parse({});
 
 /** Settings that are allowed, but will not do what a person is likely to expect. */
-export function configWarnings({ agent, episode, steps, taskSize, baseModels, mode }: RunConfig): string[] {
-  if (agent.model !== NANO_AGENT || steps === 0) return [];
+export function configWarnings(config: RunConfig): string[] {
+  const { agent, episode, steps, taskSize, baseModels, mode, trainer } = config;
   const warnings: string[] = [];
+  if (tinkerModelOf(agent.model) !== null && agent.temperature !== 1) {
+    warnings.push("Tinker trains at temperature 1, so sampling at another biases each update.");
+  }
+  if (trainer === "prime-rl" && taskSize === "nano" && baseModels.length === 0 && config.tasks.length === 0) {
+    warnings.push("prime-rl cannot train the nano models. Choose full tasks, or name base models.");
+  }
+  if (agent.model !== NANO_AGENT || steps === 0) return warnings;
   if (taskSize !== "nano" || baseModels.length > 0 || mode === "tune") {
     warnings.push("The nano agent knows only the built-in nano tasks and their base models. Its jobs will be invalid.");
   }

@@ -33,7 +33,7 @@ export async function dropUnusedArtifacts(db: Db, digests: string[]): Promise<vo
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(${STORE_LOCK})`;
     await tx.$executeRaw`
       DELETE FROM "Artifact" a WHERE digest = ANY(${digests})
-        AND NOT EXISTS (SELECT FROM "Checkpoint" WHERE digest = a.digest)
+        AND NOT EXISTS (SELECT FROM "Checkpoint" WHERE digest = a.digest OR a.digest = ANY("adapterDigests"))
         AND NOT EXISTS (SELECT FROM "Job" WHERE "weightsDigest" = a.digest)`;
     await tx.$executeRaw`DELETE FROM "Chunk" WHERE digest NOT IN (SELECT unnest("chunkDigests") FROM "Artifact")`;
   }, SLOW);

@@ -11,6 +11,12 @@ export function connectDb(connectionString: string): Db {
   return new PrismaClient({ adapter, transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
 }
 
+/** The database's time, so that workers' clocks need not agree. */
+export async function dbNow(db: Tx): Promise<Date> {
+  const [{ now }] = await db.$queryRaw<[{ now: Date }]>`SELECT clock_timestamp() AS now`;
+  return now;
+}
+
 /** An error message that a text column accepts. */
 export function storableText(text: string): string {
   return text.slice(0, 2000).replace(/[\0\p{Cs}]/gu, "\uFFFD");

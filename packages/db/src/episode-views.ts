@@ -1,6 +1,7 @@
 /** What pages show of one episode. */
 import { type Files, type RawTurn, workspaceAfter } from "@trainwright/core";
 import type { Tx } from "./client.ts";
+import { episodeCost } from "./costs.ts";
 import { inRunOrder } from "./episode-search.ts";
 import { type Draft, loadTranscript } from "./episodes.ts";
 import { found } from "./not-found.ts";
@@ -24,6 +25,7 @@ export async function viewEpisode(db: Tx, episodeId: string) {
   return {
     ...episode,
     draft: draftJson && episode.status === "playing" ? (JSON.parse(draftJson) as Draft) : null,
+    cost: await episodeCost(db, episode),
     previousId: await neighbour("desc"),
     nextId: await neighbour("asc"),
   };

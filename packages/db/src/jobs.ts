@@ -10,6 +10,7 @@ interface HandWrittenJob {
   files: Files;
   seed: number;
   baseModels: string[];
+  trainer: string;
 }
 
 export async function createHandWrittenJob(db: Tx, { files, ...job }: HandWrittenJob): Promise<string> {
@@ -34,11 +35,11 @@ export async function viewJobLog(db: Tx, jobId: string) {
 }
 
 function summaryOf({ id, weightsDigest, ...job }: Omit<Job, "filesJson">) {
-  const { runId, task, role, split, status, baseModel, device, trainSeconds } = job;
+  const { runId, task, role, split, status, baseModel, device, trainer, gpuType, trainSeconds } = job;
   const { pre, bestPre, post, preCutOff, bestPreCutOff, postCutOff } = job;
   return {
     jobId: id,
-    ...{ runId, task, role, split, status, baseModel, device, trainSeconds },
+    ...{ runId, task, role, split, status, baseModel, device, trainer, gpuType, trainSeconds },
     ...{ pre, bestPre, post, preCutOff, bestPreCutOff, postCutOff },
     isFinished: !UNFINISHED_JOB.in.includes(status),
     weightsDigest,

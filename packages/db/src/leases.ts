@@ -15,7 +15,7 @@ export class LeaseLost extends Error {
 export async function acquireLease(db: Db, key: string, runId: string | null, forMs: number): Promise<Lease | null> {
   const [lease] = await db.$queryRaw<Lease[]>`
     INSERT INTO "Lease" (key, "runId", "expiresAt") VALUES (${key}, ${runId}, now() + ${forMs} * interval '1 ms')
-    ON CONFLICT (key) DO UPDATE SET fence = excluded.fence, "expiresAt" = excluded."expiresAt"
+    ON CONFLICT (key) DO UPDATE SET fence = excluded.fence, "expiresAt" = excluded."expiresAt", "reservedUsd" = 0
     WHERE "Lease"."expiresAt" <= now()
     RETURNING key, fence, failures`;
   return lease ?? null;

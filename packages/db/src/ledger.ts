@@ -1,5 +1,5 @@
 import type { Tx } from "./client.ts";
-import type { LedgerKind, Prisma } from "./generated/client.ts";
+import type { Prisma } from "./generated/client.ts";
 
 export async function recordCost(db: Tx, entry: Prisma.LedgerEntryCreateManyInput): Promise<void> {
   await db.ledgerEntry.createMany({ data: entry });
@@ -18,11 +18,4 @@ export async function runCosts(db: Tx, runIds: string[]): Promise<(runId: string
     if (!total) return 0;
     return total._count.costUsd === total._count._all ? total._sum.costUsd : null;
   };
-}
-
-export function costsByKind(db: Tx, runId: string) {
-  return db.$queryRaw<{ kind: LedgerKind; tokens: number; seconds: number; costUsd: number | null }[]>`
-    SELECT kind::text, (coalesce(sum("inputTokens"), 0) + coalesce(sum("outputTokens"), 0))::float8 AS tokens,
-      coalesce(sum(seconds), 0) AS seconds, CASE WHEN every("costUsd" IS NOT NULL) THEN sum("costUsd") END AS "costUsd"
-    FROM "LedgerEntry" WHERE "runId" = ${runId} GROUP BY kind ORDER BY kind`;
 }

@@ -21,8 +21,8 @@ export async function secondsPerStep(db: Tx, run: StoredRun, window = run.stepsD
 
 /** Of the recent runs with the same agent and kind of task, the one that went furthest. */
 export async function experienceFor(db: Tx, config: RunConfig): Promise<Experience | null> {
-  const kindOf = ({ agent, taskSize, baseModels, mode }: RunConfig) =>
-    JSON.stringify([agent.model, taskSize, baseModels, mode === "tune"]);
+  const kindOf = ({ agent, taskSize, baseModels, mode, trainer, nodes }: RunConfig) =>
+    JSON.stringify([agent.model, taskSize, baseModels, mode === "tune", trainer, nodes.provider]);
   const recent = await db.run.findMany({
     where: { stepsDone: { gt: 0 } },
     orderBy: { createdAt: "desc" },
@@ -41,6 +41,7 @@ export async function experienceFor(db: Tx, config: RunConfig): Promise<Experien
     SELECT
       CASE WHEN every(kind <> 'llm' OR "inputTokens" IS NOT NULL) THEN sum("inputTokens") FILTER (WHERE kind = 'llm')::float8 / ${episodes} END AS "inputTokens",
       CASE WHEN every(kind <> 'llm' OR "outputTokens" IS NOT NULL) THEN sum("outputTokens") FILTER (WHERE kind = 'llm')::float8 / ${episodes} END AS "outputTokens",
+      sum("inputTokens") FILTER (WHERE kind = 'update')::float8 / ${episodes} AS "trainedTokens",
       CASE WHEN every(kind = 'node' OR "costUsd" IS NOT NULL) THEN sum("costUsd") FILTER (WHERE kind <> 'node') / ${episodes} END AS "agentCostUsd",
       CASE WHEN every(kind <> 'node' OR "costUsd" IS NOT NULL) THEN sum("costUsd") FILTER (WHERE kind = 'node') / ${episodes} END AS "nodeCostUsd"
     FROM "LedgerEntry" WHERE "runId" = ${run.id}`;

@@ -24,10 +24,13 @@ export async function deleteRun(db: Db, id: string): Promise<void> {
   const digests = await db.$transaction(async (tx) => {
     const { status } = await lockRun(tx, id);
     if (status === "running" || status === "paused") throw new InputError(`Run ${id} is ${status}. Cancel it first.`);
-    const checkpoints = await tx.checkpoint.findMany({ where: { runId: id }, select: { digest: true } });
+    const checkpoints = await tx.checkpoint.findMany({ where: { runId: id } });
     const jobs = await tx.job.findMany({ where: { runId: id }, select: { weightsDigest: true } });
     await tx.run.delete({ where: { id } });
-    return [...checkpoints.map(({ digest }) => digest), ...jobs.flatMap(({ weightsDigest }) => weightsDigest ?? [])];
+    return [
+      ...checkpoints.flatMap(({ digest, adapterDigests }) => [digest, ...adapterDigests]),
+      ...jobs.flatMap(({ weightsDigest }) => weightsDigest ?? []),
+    ];
   });
   await dropUnusedArtifacts(db, digests);
 }

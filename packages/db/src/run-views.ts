@@ -3,9 +3,10 @@ import { mean, type UpdateMetrics } from "@trainwright/core";
 import type { Tx } from "./client.ts";
 import type { Prisma } from "./generated/client.ts";
 import { runCosts } from "./ledger.ts";
+import { WANTED_NODE } from "./nodes.ts";
 import { found } from "./not-found.ts";
 import { secondsPerStep } from "./pace.ts";
-import { loadRun, toStoredRun } from "./runs.ts";
+import { loadRun, type StoredRun, toStoredRun } from "./runs.ts";
 
 const SPARKLINE_POINTS = 30;
 /** The latest steps, by which the time left is judged. */
@@ -96,6 +97,9 @@ export async function viewRun(db: Tx, runId: string) {
     secondsLeft: stepSeconds === null ? null : stepSeconds * (config.steps - stepsDone),
     codeVersion: run.codeVersion,
     pauseReason,
+    isOverBudget: run.isOverBudget,
+    delay: status === "running" ? await delayOf(db, run) : null,
+    forecastUsd: await forecastOf(db, run, costUsd),
     config,
     baselines,
     stepsDone,
@@ -105,6 +109,21 @@ export async function viewRun(db: Tx, runId: string) {
     steps,
     heldOut,
   };
+}
+
+async function delayOf(db: Tx, { id, delay, reportedAs }: StoredRun): Promise<string | null> {
+  const pods = await db.node.findMany({ where: { runId: id, state: WANTED_NODE }, orderBy: { createdAt: "asc" } });
+  const pod = pods.some(({ state }) => state === "ready") ? undefined : pods[0];
+  if (delay) return `Tinker says: ${delay}`;
+  if (pod) return pod.problem ?? "A pod is booting, which takes some minutes.";
+  return reportedAs === "stalled" ? "The run has stalled: nothing has moved it on for a long time." : null;
+}
+
+/** The whole run's cost, if its other episodes cost what the finished ones have. */
+async function forecastOf(db: Tx, { id, config, status }: StoredRun, costUsd: number | null): Promise<number | null> {
+  if (!costUsd || config.mode === "tune" || (status !== "running" && status !== "paused")) return null;
+  const finished = await db.episode.count({ where: { runId: id, status: "scored", group: { isHeldOut: false } } });
+  return finished > 0 ? (costUsd * config.steps * config.groupsPerStep * config.groupSize) / finished : null;
 }
 
 /** The groups that no finished step has used, and the held-out ones still playing. */

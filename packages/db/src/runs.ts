@@ -1,5 +1,5 @@
 /** A run's life: launch, fork, pause, resume and cancel. */
-import { InputError, RunConfig, type Score } from "@trainwright/core";
+import { InputError, parseInput, RunConfig, type Score } from "@trainwright/core";
 import { type Db, storableText, type Tx } from "./client.ts";
 import { UNFINISHED_EPISODE } from "./episodes.ts";
 import type { Run, RunStatus } from "./generated/client.ts";
@@ -45,6 +45,7 @@ export async function createRun(db: Db, { config, taskVersions, from }: Launch):
     train: `${config.preset}, seed ${config.seed}`,
     evaluate: `Evaluation of ${config.agent.model}`,
     tune: `A model for ${config.tasks[0]}`,
+    benchmark: `GPU benchmark of ${config.trainer}`,
   };
   const name = config.name ?? names[config.mode];
   const data = { name, configJson: JSON.stringify(config), taskVersions };
@@ -61,17 +62,32 @@ export async function createRun(db: Db, { config, taskVersions, from }: Launch):
   return (await db.run.create({ data: { ...data, parentId: parent.id, parentStep: from.step, checkpoints } })).id;
 }
 
-/** Work in progress finishes, because it is paid for. Nothing new starts. */
-export async function pauseRun(db: Tx, id: string, reason?: string): Promise<void> {
+/** Work in progress finishes, because it is paid for. Nothing new starts. With a reason, the run paused itself. */
+export async function pauseRun(db: Tx, id: string, reason?: string, isOverBudget = false): Promise<void> {
   const pauseReason = reason === undefined ? null : storableText(reason);
-  await db.run.updateMany({ where: { id, status: "running" }, data: { status: "paused", pauseReason } });
+  await db.run.updateMany({
+    where: { id, status: { in: ["running", "paused"] }, pauseReason: null },
+    data: { status: "paused", pauseReason, isOverBudget },
+  });
 }
 
-export async function resumeRun(db: Tx, id: string): Promise<void> {
-  await db.run.updateMany({
-    where: { id, status: "paused" },
-    data: { status: "running", pauseReason: null, archivedAt: null, resumedAt: new Date() },
+export async function resumeRun(db: Db, id: string, budgetUsd?: number): Promise<void> {
+  await db.$transaction(async (tx) => {
+    const { config, status } = await lockRun(tx, id);
+    if (budgetUsd !== undefined && (status === "running" || status === "paused")) {
+      const configJson = JSON.stringify(parseInput(RunConfig, { ...config, budgetUsd }, "The new budget"));
+      await tx.run.update({ where: { id }, data: { configJson } });
+    }
+    const going = { pauseReason: null, isOverBudget: false, reportedAs: null, archivedAt: null };
+    await tx.run.updateMany({
+      where: { id, status: "paused" },
+      data: { ...going, status: "running", resumedAt: new Date(), activeAt: new Date() },
+    });
   });
+}
+
+export async function markActive(db: Tx, id: string): Promise<void> {
+  await db.$executeRaw`UPDATE "Run" SET "activeAt" = now() WHERE id = ${id} AND "activeAt" < now() - interval '1 s'`;
 }
 
 export async function cancelRun(db: Db, id: string): Promise<void> {

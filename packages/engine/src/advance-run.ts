@@ -3,6 +3,7 @@ import { computeReward, groupAdvantages, nextBatch, scheduleOf, trainedScores } 
 import { errorsOf, lockRun, pauseRun, type StoredRun, type Tx, UNFINISHED_EPISODE } from "@trainwright/db";
 import type { Topic } from "@trainwright/queue";
 import { allTasks, chooseTasks, requireTask, type Task, taskInTurn } from "@trainwright/tasks";
+import { advanceBenchmark } from "./benchmark.ts";
 import type { Engine } from "./context.ts";
 import { describeEpisodes } from "./describe-episodes.ts";
 import { startGroups, startHeldOutGroups } from "./start-groups.ts";
@@ -37,6 +38,7 @@ async function goOn(tx: Tx, run: StoredRun, tasks: Task[]): Promise<{ started: s
     return IDLE;
   };
 
+  if (config.mode === "benchmark") return (await advanceBenchmark(tx, run, taskInTurn(played, 0))) ? complete() : IDLE;
   if (config.mode === "tune") {
     const turn = await advanceTuning(tx, run, taskInTurn(played, 0));
     if (turn !== "agent") return turn === "done" ? complete() : IDLE;

@@ -2,24 +2,30 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type AssistantMessage,
-  agentCostUsd,
   apiAgentOf,
   deriveSeed,
   joinTurns,
+  type Message,
   type Provider,
-  tokenCostUsd,
+  type RunConfig,
+  type TokenPrices,
+  type ToolSchema,
+  tinkerModelOf,
   toMessages,
+  turnCostUsd,
   turnsIn,
 } from "@trainwright/core";
 import { checkpointDigest, recordCost, runCosts, type StoredRun, saveDraft } from "@trainwright/db";
 import type { Agent } from "@trainwright/harness";
 import { apiAgent } from "@trainwright/harness/api-agent";
+import { reserve } from "./budget.ts";
 import type { Engine } from "./context.ts";
 import { type Holder, policyFor } from "./leased-work.ts";
 
 const DRAFT_EVERY_MS = 200;
 /** A turn that is over sooner is not worth asking about. */
 const FIRST_DRAFT_MS = 1000;
+const TEMPLATE_TOKENS = 512;
 
 export interface Seat {
   engine: Engine;
@@ -33,6 +39,18 @@ export interface Seat {
 export function agentFor(seat: Seat): Agent {
   const api = apiAgentOf(seat.run.config.agent.model);
   return api ? remoteAgent(seat, api) : policyAgent(seat);
+}
+
+/** Our own runtime has one price for every token. */
+export function pricesOf({ policy }: Engine, { agent }: RunConfig): TokenPrices {
+  if (tinkerModelOf(agent.model) !== null) return agent;
+  const price = policy.priceUsdPerMillionTokens ?? undefined;
+  return { inputPriceUsdPerMillion: price, outputPriceUsdPerMillion: price, trainPriceUsdPerMillion: price };
+}
+
+/** At worst a token a byte, with room for the chat template's own words. */
+function tokensAtWorst(messages: Message[], tools: ToolSchema[]): number {
+  return Buffer.byteLength(JSON.stringify([messages, tools])) + TEMPLATE_TOKENS;
 }
 
 async function showDraft({ engine, holder, episodeId }: Seat, seq: number, message: AssistantMessage): Promise<void> {
@@ -59,7 +77,8 @@ async function watching<T>(work: Promise<T>, look: () => Promise<void>): Promise
 function policyAgent(seat: Seat): Agent {
   const { engine, holder, run, episodeId, checkpoint, seed } = seat;
   const { db } = engine;
-  const policy = policyFor(engine, run.config, holder);
+  const policy = policyFor(engine, run.config, holder.signal);
+  const prices = pricesOf(engine, run.config);
   let digest: string | undefined;
   return async (events, tools) => {
     digest ??= await checkpointDigest(db, run.id, checkpoint);
@@ -68,18 +87,23 @@ function policyAgent(seat: Seat): Agent {
     const newMessages = toMessages(events.slice(events.findLastIndex(({ kind }) => kind === "assistant") + 1));
     const turnId = `${episodeId}-${events.length}`;
     const request = { priorTokenIds, newMessages, tools, seed: deriveSeed(seed, events.length), turnId };
+    const { maxContextTokens, maxTurnTokens: outputTokens } = run.config.episode;
+    const inputTokens = Math.min(maxContextTokens, priorTokenIds.length + tokensAtWorst(newMessages, tools));
+    await reserve(engine, holder, run.id, turnCostUsd(prices, { inputTokens, outputTokens }));
     const turn = await watching(policy.sample(digest, request), async () => {
       const message = await policy.draft(turnId);
       if (message) await showDraft(seat, events.length, message);
     });
     if (!turn) return "token_limit";
-    const [inputTokens, outputTokens] = [
-      priorTokenIds.length + turn.tokens.givenIds.length,
-      turn.tokens.sampledIds.length,
-    ];
-    const costUsd = tokenCostUsd(engine.policy.priceUsdPerMillionTokens, inputTokens + outputTokens);
-    await recordCost(db, { kind: "llm", runId: run.id, episodeId, inputTokens, outputTokens, costUsd });
-    return { kind: "assistant", ...turn };
+    const { cachedTokens, ...played } = turn;
+    const { givenIds, sampledIds } = turn.tokens;
+    const usage = {
+      inputTokens: priorTokenIds.length + givenIds.length,
+      cachedTokens,
+      outputTokens: sampledIds.length,
+    };
+    await recordCost(db, { kind: "llm", runId: run.id, episodeId, ...usage, costUsd: turnCostUsd(prices, usage) });
+    return { kind: "assistant", ...played };
   };
 }
 
@@ -102,23 +126,21 @@ function remoteAgent(seat: Seat, api: { provider: Provider; model: string }): Ag
       await showDraft(seat, seq, message);
     },
     bill(usage) {
-      const costUsd = usage && agentCostUsd(config.agent, usage.inputTokens, usage.outputTokens);
+      const costUsd = usage && turnCostUsd(config.agent, usage);
       return recordCost(db, { kind: "llm", runId, episodeId, ...usage, costUsd });
     },
   });
 
   return async (events, tools) => {
+    const inputTokens = tokensAtWorst(toMessages(events), tools);
+    const atWorst = turnCostUsd(config.agent, { inputTokens, outputTokens: config.episode.maxTurnTokens });
     const { budgetUsd } = config.tune;
     if (budgetUsd !== undefined) {
       const spent = (await runCosts(db, [runId]))(runId);
-      // At worst a token a byte, and a reply of the full length. A cost that is unknown cannot be kept in a budget.
-      const atWorst = agentCostUsd(
-        config.agent,
-        Buffer.byteLength(JSON.stringify([toMessages(events), tools])),
-        config.episode.maxTurnTokens,
-      );
+      // A cost that is unknown cannot be kept in a budget.
       if (spent === null || atWorst === null || spent + atWorst > budgetUsd) return "budget";
     }
+    await reserve(engine, holder, runId, atWorst);
     [seq, draftedAt] = [events.length, Number.NEGATIVE_INFINITY];
     return agent(events, tools);
   };

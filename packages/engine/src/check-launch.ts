@@ -1,44 +1,91 @@
 /** Whether a run would start, as far as can be told without spending anything. */
-import { healthyNodes, RuntimeClient } from "@trainwright/compute";
-import { apiAgentOf, type LaunchCheck, messageOf, plural, RunConfig } from "@trainwright/core";
+import { RuntimeClient } from "@trainwright/compute";
+import {
+  apiAgentOf,
+  formatCost,
+  type LaunchCheck,
+  messageOf,
+  plural,
+  type RunConfig,
+  tinkerModelOf,
+} from "@trainwright/core";
+import { dbNow, isHealthy } from "@trainwright/db";
 import { checkEndpoint } from "@trainwright/harness/api-agent";
 import type { Engine } from "./context.ts";
+import { policyFor } from "./leased-work.ts";
 
 const TIMEOUT_MS = 10_000;
+/** The first check of a model downloads its tokenizer. */
+const TINKER_TIMEOUT_MS = 50_000;
 
-export async function checkLaunch(engine: Engine, id: string): Promise<void> {
-  const { db, bus, codeVersion } = engine;
-  const asked = await db.launchCheck.findUnique({ where: { id } });
-  if (!asked) return;
-  const checks: LaunchCheck[] = [
-    {
-      name: "Worker",
-      result: "ok",
-      detail: `Version ${codeVersion} is running, and its sandbox passed its self-test.`,
-    },
-    await checkNodes(engine),
-    ...(await checkAgent(engine, RunConfig.parse(JSON.parse(asked.configJson)))),
-  ];
-  await db.launchCheck.updateMany({ where: { id }, data: { resultJson: JSON.stringify(checks) } });
-  await bus.live.publish(`check:${id}`);
+type Finding = Omit<LaunchCheck, "name">;
+
+async function named(name: string, checking: Promise<Finding>): Promise<LaunchCheck> {
+  return {
+    name,
+    ...(await checking.catch((error: unknown): Finding => ({ result: "failed", detail: messageOf(error) }))),
+  };
 }
 
-async function checkNodes({ db }: Engine): Promise<LaunchCheck> {
-  const nodes = await healthyNodes(db);
-  if (nodes.length === 0) return { name: "Nodes", result: "failed", detail: "No node answers, so no job could train." };
+export async function checkLaunch(engine: Engine, config: RunConfig): Promise<LaunchCheck[]> {
+  const detail = `Version ${engine.codeVersion} is running, and its sandbox passed its self-test.`;
+  const nodes =
+    config.nodes.provider === "runpod"
+      ? named("Runpod", checkRunpod(engine, config))
+      : named("Nodes", checkNodes(engine, config));
+  return [{ name: "Worker", result: "ok", detail }, ...(await Promise.all([nodes, checkAgent(engine, config)])).flat()];
+}
+
+async function checkNodes({ db }: Engine, { trainer, budgetUsd }: RunConfig): Promise<Finding> {
+  const now = await dbNow(db);
+  const all = await db.node.findMany({ where: { provider: { not: "runpod" } } });
+  const nodes = all.filter((node) => isHealthy(node, now) && node.trainers.includes(trainer));
+  if (nodes.length === 0) {
+    if (all.some(({ state, problem }) => state === "booting" && !problem)) {
+      return { result: "unsure", detail: "An SSH host is still starting, and no other node will do." };
+    }
+    throw new Error(`No node ${trainer === "prime-rl" ? "with prime-rl " : ""}answers, so no job could train.`);
+  }
   const devices = [...new Set(nodes.map(({ device }) => device))].join(", ");
   const free = nodes.filter(({ heldBy }) => heldBy === null).length;
-  return { name: "Nodes", result: "ok", detail: `${plural(nodes.length, "node")} on ${devices}, ${free} free.` };
+  const detail = `${plural(nodes.length, "node")} on ${devices}, ${free} free.`;
+  return budgetUsd !== undefined && nodes.some(({ priceUsdPerHour }) => priceUsdPerHour === null)
+    ? { result: "unsure", detail: `${detail} The budget cannot count a node that has no price.` }
+    : { result: "ok", detail };
 }
 
-async function checkAgent({ db, apis, policy }: Engine, config: RunConfig): Promise<LaunchCheck[]> {
+async function checkRunpod({ pool: { runpod } }: Engine, { nodes }: RunConfig): Promise<Finding> {
+  if (!runpod) throw new Error("RUNPOD_API_KEY is not set.");
+  await runpod.listPods();
+  const offers = await runpod.offers(nodes);
+  const unsold = nodes.gpuTypes.filter((type) => !offers.some(({ gpuType }) => gpuType === type));
+  const missing = unsold.length > 0 ? ` It does not sell ${unsold.join(", ")}.` : "";
+  const prices = offers.map(({ gpuType, priceUsdPerHour }) => `${formatCost(priceUsdPerHour)} on ${gpuType}`);
+  if (offers.length === 0) throw new Error(`The key works.${missing}`);
+  return {
+    result: missing ? "unsure" : "ok",
+    detail: `The key works. A pod's hour is ${prices.join(", ")}.${missing}`,
+  };
+}
+
+async function checkAgent(engine: Engine, config: RunConfig): Promise<LaunchCheck[]> {
   if (config.steps === 0) return [];
+  const { db, apis, policy } = engine;
   const [api, signal] = [apiAgentOf(config.agent.model), AbortSignal.timeout(TIMEOUT_MS)];
   if (api) return checkEndpoint({ ...api, config, credentials: apis[api.provider] }, signal);
-  try {
-    const device = await new RuntimeClient(policy.url, policy.token, db, signal).device();
-    return [{ name: "Agent", result: "ok", detail: `Its runtime answers on ${device}, and needs no key.` }];
-  } catch (error) {
-    return [{ name: "Agent", result: "failed", detail: messageOf(error) }];
-  }
+  if (tinkerModelOf(config.agent.model) !== null) return [await named("Tinker", checkTinker(engine, config))];
+  const health = new RuntimeClient(policy.url, policy.token, db, signal).health();
+  return [
+    await named(
+      "Agent",
+      health.then(({ device }) => ({ result: "ok", detail: `Its runtime answers on ${device}, and needs no key.` })),
+    ),
+  ];
+}
+
+async function checkTinker(engine: Engine, config: RunConfig): Promise<Finding> {
+  const { contextTokens } = await policyFor(engine, config, AbortSignal.timeout(TINKER_TIMEOUT_MS)).describe();
+  return contextTokens !== null && contextTokens < config.episode.maxContextTokens
+    ? { result: "unsure", detail: `The key works. Episodes will end at the model's ${plural(contextTokens, "token")}.` }
+    : { result: "ok", detail: "The key works, and the model is offered." };
 }

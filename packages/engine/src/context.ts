@@ -1,4 +1,4 @@
-import type { NodeSource } from "@trainwright/compute";
+import type { Pool } from "@trainwright/compute";
 import type { Provider } from "@trainwright/core";
 import type { Db } from "@trainwright/db";
 import type { Sandbox } from "@trainwright/harness";
@@ -21,7 +21,10 @@ export interface Engine {
   log: Logger;
   sandbox: Sandbox;
   policy: { url: string; token: string; priceUsdPerMillionTokens: number | null };
-  nodes: NodeSource;
+  /** The runtime that serves agents on Tinker, if there is a key. It takes the policy's token. */
+  tinkerUrl?: string;
+  pool: Pool;
+  webhook: { url?: string; stallSeconds: number };
   /** For agents behind a chat API. */
   apis: Record<Provider, Credentials> & { stallMs: number };
   retry: RetryPolicy;

@@ -2,10 +2,12 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Consumer, consume } from "@trainwright/queue";
 import { advanceRun } from "./advance-run.ts";
-import { checkLaunch } from "./check-launch.ts";
+import { answer } from "./answer.ts";
 import type { Engine } from "./context.ts";
+import { boot, reconcile } from "./nodes.ts";
 import { playStoredEpisode } from "./play-episode.ts";
 import { prepareRun } from "./prepare-run.ts";
+import { report } from "./report.ts";
 import { sweep } from "./sweep.ts";
 import { trainJob } from "./train-job.ts";
 import { tryModel } from "./try-model.ts";
@@ -29,7 +31,10 @@ export async function work(engine: Engine, settings: WorkSettings): Promise<void
     { name: "updateAgent", concurrency: 2, handle: (id) => updateAgent(engine, id) },
     { name: "playEpisode", concurrency: settings.episodeConcurrency, handle: (id) => playStoredEpisode(engine, id) },
     { name: "tryModel", concurrency: 2, handle: (id) => tryModel(engine, id) },
-    { name: "checkLaunch", concurrency: 4, handle: (id) => checkLaunch(engine, id) },
+    { name: "answer", concurrency: 8, handle: (id) => answer(engine, id) },
+    { name: "report", concurrency: 4, handle: (id) => report(engine, id) },
+    { name: "reconcilePods", concurrency: 1, handle: () => reconcile(engine) },
+    { name: "bootNode", concurrency: 64, handle: (id) => boot(engine, id) },
     // The pool is the real limit: a job is queued only once it has a node.
     { name: "trainJob", concurrency: 256, handle: (id) => trainJob(engine, id) },
   ];
@@ -42,4 +47,5 @@ export async function work(engine: Engine, settings: WorkSettings): Promise<void
     await sleep(settings.sweepEveryMs, undefined, { signal: stopping }).catch(() => {});
   }
   await Promise.all(stops.map((stop) => stop()));
+  await engine.pool.close();
 }

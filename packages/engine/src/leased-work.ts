@@ -1,11 +1,12 @@
 /** The one place where our own failures are retried, and given up on. */
 import { Policy, RuntimeClient, RuntimeRefusal } from "@trainwright/compute";
-import { InputError, messageOf, type RunConfig } from "@trainwright/core";
+import { InputError, messageOf, type RunConfig, tinkerModelOf } from "@trainwright/core";
 import {
   acquireLease,
   dropLease,
   type Lease,
   LeaseLost,
+  markActive,
   pauseRun,
   setLeaseExpiry,
   storableText,
@@ -17,6 +18,7 @@ import type { Engine } from "./context.ts";
 
 const LEASE_MS = 15_000;
 const RENEW_EVERY_MS = 2000;
+const MARK_ACTIVE_EVERY_MS = 10_000;
 
 export function leaseKey(queue: QueueName, id: string): string {
   return `${queue}/${id}`;
@@ -32,6 +34,8 @@ export interface Holder {
 export interface LeasedWork {
   key: string;
   runId: string | null;
+  /** How long after it is done before it may be done again. */
+  restMs?: number;
   /** Must check that the work is still wanted: its message may be a repeat. */
   perform(holder: Holder): Promise<void>;
   giveUp(tx: Tx, reason: string): Promise<unknown>;
@@ -53,14 +57,26 @@ export async function runLeased(engine: Engine, work: LeasedWork): Promise<void>
     );
   }, RENEW_EVERY_MS);
 
-  const holder: Holder = { key: work.key, signal: abort.signal, write: (write) => underLease(db, lease, write) };
+  let markedAt = Number.NEGATIVE_INFINITY;
+  const holder: Holder = {
+    key: work.key,
+    signal: abort.signal,
+    async write(write) {
+      const result = await underLease(db, lease, write);
+      if (work.runId && performance.now() - markedAt > MARK_ACTIVE_EVERY_MS) {
+        markedAt = performance.now();
+        await markActive(db, work.runId);
+      }
+      return result;
+    },
+  };
   try {
     await work.perform(holder).finally(() => {
       clearInterval(timer);
       stopping.removeEventListener("abort", stop);
       return renewal;
     });
-    await dropLease(db, lease);
+    await (work.restMs ? setLeaseExpiry(db, lease, work.restMs) : dropLease(db, lease));
   } catch (error) {
     if (abort.signal.aborted || error instanceof LeaseLost) await setLeaseExpiry(db, lease, 0);
     else await handleFailure(engine, work, lease, error);
@@ -86,10 +102,12 @@ async function handleFailure(engine: Engine, work: LeasedWork, lease: Lease, err
 }
 
 /** The runtime that serves agents, which is outside the pool. */
-export function policyRuntime({ policy, db }: Engine, { signal }: Holder): RuntimeClient {
-  return new RuntimeClient(policy.url, policy.token, db, signal);
+export function policyRuntime({ policy, db }: Engine, signal: AbortSignal, url = policy.url): RuntimeClient {
+  return new RuntimeClient(url, policy.token, db, signal);
 }
 
-export function policyFor(engine: Engine, config: RunConfig, holder: Holder): Policy {
-  return new Policy(policyRuntime(engine, holder), config);
+export function policyFor(engine: Engine, config: RunConfig, signal: AbortSignal): Policy {
+  if (tinkerModelOf(config.agent.model) === null) return new Policy(policyRuntime(engine, signal), config);
+  if (!engine.tinkerUrl) throw new InputError("TINKER_API_KEY is not set.");
+  return new Policy(policyRuntime(engine, signal, engine.tinkerUrl), config);
 }

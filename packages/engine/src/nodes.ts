@@ -1,54 +1,65 @@
-import { assignNodes, dropNode, RuntimeClient } from "@trainwright/compute";
-import { timeCostUsd } from "@trainwright/core";
-import { busyKeys, LeaseLost, recordCost, type Tx } from "@trainwright/db";
-import type { QueueName } from "@trainwright/queue";
+/** The pool's upkeep, as queued work that any worker can take. */
+import { bootNode, checkNodes, nodesToBoot, RuntimeClient, reconcilePods } from "@trainwright/compute";
+import { messageOf, tinkerModelOf } from "@trainwright/core";
+import { busyKeys, LIVE_POD, loadRun, storableText, toStoredRun } from "@trainwright/db";
+import { tasksOfRun } from "@trainwright/tasks";
 import type { Engine } from "./context.ts";
-import { type Holder, leaseKey } from "./leased-work.ts";
+import { dispatch, workNeedingNodes } from "./dispatch.ts";
+import { leaseKey, runLeased } from "./leased-work.ts";
 
-/** Gives nodes to the work that needs one. That work is queued only once it has a node, so no handler waits. */
-export async function dispatch({ db, bus }: Engine): Promise<void> {
-  const placed = await assignNodes(db, workNeedingNodes);
+const POOL = "pool";
+const HEALTH_TIMEOUT_MS = 5000;
+
+export async function tendNodes(engine: Engine): Promise<void> {
+  const { db, bus, pool, log, stopping } = engine;
+  const warn = (err: unknown) => log.warn({ err }, "A health check failed");
+  await checkNodes(pool, (error) => (error ? warn(error) : stopping.aborted || dispatch(engine).catch(warn)));
   const busy = await busyKeys(db);
-  for (const { queue, id } of placed.filter(({ key }) => !busy.has(key))) await bus.queues.enqueue(queue, id);
+  const waiting = (await nodesToBoot(pool)).filter(({ id }) => !busy.has(leaseKey("bootNode", id)));
+  await bus.queues.enqueue("bootNode", ...waiting.map(({ id }) => id));
+  const hasPods = pool.runpod !== null || (await db.node.count({ where: LIVE_POD })) > 0;
+  if (hasPods && !busy.has(leaseKey("reconcilePods", POOL))) await bus.queues.enqueue("reconcilePods", POOL);
+  await noteTinkerPause(engine);
+  await bus.live.publish("compute");
 }
 
-async function workNeedingNodes(tx: Tx) {
-  const oldestFirst = { select: { id: true }, orderBy: { createdAt: "asc" } } as const;
-  const runs = await tx.run.findMany({ where: { status: "running", preparedAt: null }, ...oldestFirst });
-  const mayStart = [{ runId: null }, { run: { status: "running" as const } }];
-  const jobs = await tx.job.findMany({
-    where: {
-      OR: [
-        { status: "queued", OR: mayStart },
-        // A pause lets paid work finish, unless the run paused itself because this work fails.
-        { status: { in: ["training", "scoring"] }, OR: [{ runId: null }, { run: { pauseReason: null } }] },
-      ],
-    },
-    ...oldestFirst,
+export async function boot(engine: Engine, id: string): Promise<void> {
+  await runLeased(engine, {
+    key: leaseKey("bootNode", id),
+    runId: null,
+    perform: ({ signal }) => bootNode(engine.pool, id, signal),
+    // The sweep queues it again, and a pod has a deadline of its own.
+    giveUp: async () => {},
   });
-  const work = (queue: QueueName, id: string) => ({ queue, id, key: leaseKey(queue, id) });
-  return [...runs.map(({ id }) => work("prepareRun", id)), ...jobs.map(({ id }) => work("trainJob", id))];
+  await dispatch(engine);
 }
 
-/** Runs `work` on the node that was given to this holder, if it still has one, and bills the time. */
-export async function onHeldNode(
-  engine: Engine,
-  holder: Holder,
-  billTo: { runId: string | null; jobId?: string },
-  work: (node: RuntimeClient, device: string) => Promise<void>,
-): Promise<void> {
-  const { db } = engine;
-  const node = await db.node.findUnique({ where: { heldBy: holder.key } });
-  if (!node) return;
-  const startedAt = performance.now();
-  try {
-    await work(new RuntimeClient(node.url, engine.nodes.token, db, holder.signal), node.device);
-  } catch (error) {
-    // An interrupted holder keeps its node, so that the next one rejoins the job there.
-    if (!holder.signal.aborted && !(error instanceof LeaseLost)) await dropNode(db, holder.key);
-    throw error;
-  } finally {
-    const seconds = (performance.now() - startedAt) / 1000;
-    await recordCost(db, { kind: "node", ...billTo, seconds, costUsd: timeCostUsd(node.priceUsdPerHour, seconds) });
+export async function reconcile(engine: Engine): Promise<void> {
+  const { db, pool, log } = engine;
+  async function jobSecondsOf(runId: string): Promise<number> {
+    const { played, heldOut } = await tasksOfRun(db, (await loadRun(db, runId)).config);
+    return Math.max(...[...played, ...heldOut].map(({ limits }) => limits.timeLimitSeconds));
   }
+  await runLeased(engine, {
+    key: leaseKey("reconcilePods", POOL),
+    runId: null,
+    restMs: pool.settings.timing.reconcile * 1000,
+    // Never backs off: pods cost money for as long as this does not run.
+    perform: async () =>
+      reconcilePods(pool, { work: await workNeedingNodes(db), jobSecondsOf }).catch((error: unknown) =>
+        log.warn(`The pods could not be reconciled: ${messageOf(error)}`),
+      ),
+    giveUp: async () => {},
+  });
+}
+
+/** Tinker waits out a lack of credit or of capacity, and tells only its own log. */
+async function noteTinkerPause({ db, tinkerUrl, policy }: Engine): Promise<void> {
+  if (!tinkerUrl) return;
+  const runtime = new RuntimeClient(tinkerUrl, policy.token, db, AbortSignal.timeout(HEALTH_TIMEOUT_MS));
+  const pause = (await runtime.health().catch(() => null))?.pause;
+  const delay = pause ? storableText(pause) : null;
+  const runs = (await db.run.findMany({ where: { status: "running" } })).map(toStoredRun);
+  const changed = runs.filter((run) => run.delay !== delay && tinkerModelOf(run.config.agent.model) !== null);
+  await db.run.updateMany({ where: { id: { in: changed.map(({ id }) => id) } }, data: { delay } });
 }

@@ -4,8 +4,8 @@ import { type PlayedEpisode, playEpisode, probeJob } from "@trainwright/harness"
 import { findTask, type Task, variantOf, variantOfRun } from "@trainwright/tasks";
 import { agentFor } from "./agents.ts";
 import type { Engine } from "./context.ts";
+import { dispatch } from "./dispatch.ts";
 import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
-import { dispatch } from "./nodes.ts";
 import { submitJob } from "./submit-job.ts";
 import { briefingOf } from "./tune.ts";
 

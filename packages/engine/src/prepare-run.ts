@@ -3,8 +3,8 @@ import { type Baselines, loadRun, pauseRun } from "@trainwright/db";
 import { tasksOfRun } from "@trainwright/tasks";
 import { baselinesFor } from "./baselines.ts";
 import type { Engine } from "./context.ts";
+import { dispatch, onHeldNode } from "./dispatch.ts";
 import { type Holder, leaseKey, policyFor, runLeased } from "./leased-work.ts";
-import { dispatch, onHeldNode } from "./nodes.ts";
 
 /** Makes what the first group needs: checkpoint 0 and the baselines. */
 export async function prepareRun(engine: Engine, runId: string): Promise<void> {
@@ -26,12 +26,13 @@ async function prepare(engine: Engine, runId: string, holder: Holder): Promise<v
   const needsCheckpoint = run.config.steps > 0 && !apiAgentOf(run.config.agent.model);
   // A fork is born with its parent's.
   if (needsCheckpoint && (await db.checkpoint.count({ where: { runId } })) === 0) {
-    const digest = await policyFor(engine, run.config, holder).createCheckpoint();
+    const digest = await policyFor(engine, run.config, holder.signal).createCheckpoint();
     await holder.write((tx) => tx.checkpoint.create({ data: { runId, step: 0, digest } }));
   }
-  await onHeldNode(engine, holder, { runId }, async (node) => {
+  const { played, heldOut } = await tasksOfRun(db, run.config);
+  const seconds = Math.max(...played.map(({ limits }) => limits.timeLimitSeconds));
+  await onHeldNode(engine, holder, { runId, seconds }, async (node) => {
     const baselines: Baselines = {};
-    const { played, heldOut } = await tasksOfRun(db, run.config);
     for (const task of [...played, ...heldOut]) baselines[task.name] = await baselinesFor(db, node, task);
     const data = { baselines: baselines as object, codeVersion, preparedAt: new Date() };
     await holder.write((tx) => tx.run.update({ where: { id: runId }, data }));

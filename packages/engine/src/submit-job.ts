@@ -1,17 +1,28 @@
-import { checkJobConfig, deriveSeed, type Files, JOB_FILE } from "@trainwright/core";
+import { checkJobConfig, deriveSeed, type Files, JOB_FILE, methodOf } from "@trainwright/core";
 import { digestOf, type Job, type StoredRun, type Tx } from "@trainwright/db";
 import { type Task, variantOfRun } from "@trainwright/tasks";
 
 /** Queues a job in a run, unless an identical one is there. */
-export async function submitJob(tx: Tx, run: StoredRun, task: Task, files: Files, role: Job["role"] = "submitted") {
+export async function submitJob(
+  tx: Tx,
+  run: StoredRun,
+  task: Task,
+  files: Files,
+  { role = "submitted", gpuType = null }: Partial<Pick<Job, "role" | "gpuType">> = {},
+) {
   const config = checkJobConfig(files, task.limits);
   // job.toml counts by its meaning, so comments, key order and spelled-out defaults do not make a job new.
   const otherFiles = Object.entries(files).filter(([path]) => path !== JOB_FILE);
-  const identity = { runId: run.id, fingerprint: digestOf(JSON.stringify([task.name, config, otherFiles.sort()])) };
+  const identity = {
+    runId: run.id,
+    fingerprint: digestOf(JSON.stringify([task.name, config, otherFiles.sort(), ...(gpuType ? [gpuType] : [])])),
+  };
   const created = await tx.job.createMany({
     data: {
       ...identity,
       role,
+      gpuType,
+      trainer: methodOf(files) === "sft" ? "built-in" : run.config.trainer,
       task: task.name,
       split: variantOfRun(run.config).split,
       baseModels: run.config.baseModels,

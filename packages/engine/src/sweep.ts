@@ -1,15 +1,15 @@
-import { registerNodes } from "@trainwright/compute";
-import { messageOf } from "@trainwright/core";
 import { busyKeys } from "@trainwright/db";
 import type { Engine } from "./context.ts";
 import { UNDESCRIBED } from "./describe-episodes.ts";
+import { dispatch } from "./dispatch.ts";
 import { leaseKey } from "./leased-work.ts";
-import { dispatch } from "./nodes.ts";
+import { tendNodes } from "./nodes.ts";
+import { unreported } from "./report.ts";
 
 /** Rebuilds the queues from Postgres. This is the whole of recovery, whatever was lost or killed. */
 export async function sweep(engine: Engine): Promise<void> {
-  const { db, bus, log } = engine;
-  for (const reason of await registerNodes(db, engine.nodes)) log.warn(`A node is down: ${messageOf(reason)}`);
+  const { db, bus } = engine;
+  await tendNodes(engine);
   await dispatch(engine);
 
   const idOnly = { select: { id: true } };
@@ -37,4 +37,7 @@ export async function sweep(engine: Engine): Promise<void> {
 
   const trials = await db.trial.findMany({ where: { finishedAt: null }, ...idOnly });
   await bus.queues.enqueue("tryModel", ...trials.map(({ id }) => id));
+
+  const news = (await unreported(engine)).filter(({ id }) => !busy.has(leaseKey("report", id)));
+  await bus.queues.enqueue("report", ...news.map(({ id }) => id));
 }

@@ -1,5 +1,5 @@
 /** The job pipeline: train on a node, answer its calls from the sandbox, then score it on the hidden eval. */
-import { type RuntimeClient, removeFromNode, trainOnNode } from "@trainwright/compute";
+import { type RuntimeClient, removeFromNode, serveWithVllm, trainOnNode } from "@trainwright/compute";
 import {
   checkJobConfig,
   type Files,
@@ -8,16 +8,18 @@ import {
   type JobConfig,
   JobCrash,
   messageOf,
+  primeRlToml,
+  slowdownOf,
   toolSchemas,
 } from "@trainwright/core";
-import { type Job, LeaseLost, loadRun, type Tx, UNFINISHED_JOB } from "@trainwright/db";
+import { type Job, LeaseLost, loadRun, type Node, type Tx, UNFINISHED_JOB } from "@trainwright/db";
 import { probeJob, withJobEnvironment } from "@trainwright/harness";
 import { findTask, greedyModel, scoreHidden, type Task, variantOf } from "@trainwright/tasks";
 import { baselineOf, baselinesFor } from "./baselines.ts";
 import type { Engine } from "./context.ts";
+import { dispatch, onHeldNode } from "./dispatch.ts";
 import { JobLog } from "./job-log.ts";
 import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
-import { dispatch, onHeldNode } from "./nodes.ts";
 
 type JobChange = Partial<Omit<Job, "id" | "baseModels">>;
 
@@ -43,8 +45,8 @@ export async function trainJob(engine: Engine, id: string): Promise<void> {
       const job = await db.job.findFirst({ where: { id, status: UNFINISHED_JOB } });
       if (!job) return;
       const task = variantOf(await findTask(db, job.task), job);
-      await onHeldNode(engine, holder, { runId, jobId: id }, (node, device) =>
-        new Pipeline(engine, holder, node, job, task).run(device),
+      await onHeldNode(engine, holder, { runId, seconds: task.limits.timeLimitSeconds }, (runtime, node) =>
+        new Pipeline(engine, holder, runtime, job, task).run(node),
       );
     },
     giveUp: (tx, reason) => changeJob(tx, id, { ...ended("errored", [reason]), fingerprint: null }),
@@ -69,7 +71,8 @@ class Pipeline {
     this.log = new JobLog(holder, job.id);
   }
 
-  async run(device: string): Promise<void> {
+  async run(place: Node): Promise<void> {
+    const device = place.gpuType ?? place.device;
     const { engine, node, job, task, files } = this;
     // An agent's job was probed in its episode, and a result is a copy of a job that trained.
     const isUnprobed = (job.runId === null || job.role === "reference") && job.status === "queued";
@@ -82,7 +85,7 @@ class Pipeline {
     const status = job.weightsDigest ? "scoring" : "training";
     await this.save({ status, baseModel, device, ...(await this.baselines(baseModel)) });
     try {
-      await this.score(baseModel, job.weightsDigest ?? (await this.train(config.value, device)));
+      await this.score(baseModel, job.weightsDigest ?? (await this.train(config.value, place)));
     } catch (error) {
       const isCrash = error instanceof JobCrash;
       await this.log.write(
@@ -107,6 +110,8 @@ class Pipeline {
   private async score(baseModel: string, digest: string): Promise<void> {
     const { engine, node, task, job } = this;
     const before = (await baselineOf(engine.db, node, task, baseModel)).marks;
+    if (job.trainer === "prime-rl")
+      await node.withWeights(digest, () => serveWithVllm(node, digest, task.limits.maxContextTokens));
     const model = greedyModel(task, node.chatEndpoint(baseModel, digest));
     const { score, cutOffShare, marks, confusion } = await node.withWeights(digest, () => scoreHidden(task, model));
     const turnedTo = (mark: string) => [...marks].filter((each, item) => each === mark && before[item] !== mark).length;
@@ -122,14 +127,20 @@ class Pipeline {
     });
   }
 
-  private async train(config: JobConfig, device: string): Promise<string> {
+  private async train(config: JobConfig, { gpuType, device }: Node): Promise<string> {
     const { engine, node, job, task, files, log } = this;
-    await log.write(`Training ${config.base_model} by ${config.train.method} on ${device}, with seed ${job.seed}.`);
-    const { maxContextTokens, timeLimitSeconds } = task.limits;
-    const { systemPrompt, thinking } = task;
-    const { id, seed } = job;
-    const tools = toolSchemas(task.tools);
-    const spec = { id, config, seed, systemPrompt, tools, thinking, maxContextTokens, timeLimitSeconds };
+    const { id, seed, trainer } = job;
+    const how = `by ${config.train.method}${trainer === "prime-rl" ? ", with prime-rl," : ""}`;
+    await log.write(`Training ${config.base_model} ${how} on ${gpuType ?? device}, with seed ${seed}.`);
+    // A slower card gets more time, and its seconds count for less. A benchmark's own job is timed as it is.
+    const results = gpuType && !job.gpuType ? await engine.db.gpuResult.findMany({ where: { trainer } }) : [];
+    const slowdown = slowdownOf(results, gpuType, config.base_model);
+    const timeLimitSeconds = task.limits.timeLimitSeconds * slowdown;
+    const setting = { seed, thinking: task.thinking, maxContextTokens: task.limits.maxContextTokens };
+    const spec = {
+      ...{ id, config, ...setting, timeLimitSeconds, systemPrompt: task.systemPrompt, tools: toolSchemas(task.tools) },
+      primeRlToml: trainer === "prime-rl" ? primeRlToml(config, setting) : undefined,
+    };
     const trained = await withJobEnvironment(
       engine.sandbox,
       { task, files, seed, onPrint: (text) => log.print(text) },
@@ -145,8 +156,10 @@ class Pipeline {
           },
         }),
     );
-    await log.write(`Trained for ${formatScore(trained.trainSeconds, 1)} s.`);
-    await this.save({ status: "scoring", ...trained });
+    const trainSeconds = trained.trainSeconds / slowdown;
+    const scaled = slowdown === 1 ? "" : `, which counts as ${formatScore(trainSeconds, 1)} s on the fastest GPU`;
+    await log.write(`Trained for ${formatScore(trained.trainSeconds, 1)} s${scaled}.`);
+    await this.save({ status: "scoring", ...trained, trainSeconds });
     return trained.weightsDigest;
   }
 

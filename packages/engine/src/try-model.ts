@@ -19,7 +19,7 @@ async function ask(engine: Engine, id: string, holder: Holder): Promise<void> {
   const { baseModel, weightsDigest } = trial?.job ?? {};
   if (!trial || !baseModel || !weightsDigest) return;
   const task = await findTask(engine.db, trial.job.task);
-  const runtime = policyRuntime(engine, holder);
+  const runtime = policyRuntime(engine, holder.signal);
 
   const talkTo = async (digest?: string) => {
     const item = {

@@ -42,7 +42,7 @@ export async function advanceTuning(tx: Tx, run: StoredRun, task: Task): Promise
     return "wait";
   }
   if (result) return isUnfinished(result) ? "wait" : "done";
-  if (!reference) await submitJob(tx, run, task, task.referenceJob, "reference");
+  if (!reference) await submitJob(tx, run, task, task.referenceJob, { role: "reference" });
   if (!reference || isUnfinished(reference)) return "wait";
 
   const best = bestOf(jobs);

@@ -1,5 +1,5 @@
 import type { Trajectory } from "@trainwright/compute";
-import { joinTurns, sum, tokenCostUsd, turnsIn } from "@trainwright/core";
+import { joinTurns, sum, turnsIn, updateCostUsd } from "@trainwright/core";
 import {
   checkpointDigest,
   type Db,
@@ -10,6 +10,8 @@ import {
   recordCost,
   type StoredRun,
 } from "@trainwright/db";
+import { pricesOf } from "./agents.ts";
+import { reserve } from "./budget.ts";
 import type { Engine } from "./context.ts";
 import { type Holder, leaseKey, policyFor, runLeased } from "./leased-work.ts";
 
@@ -49,13 +51,12 @@ async function update(engine: Engine, runId: string, holder: Holder): Promise<bo
 async function train(engine: Engine, { id: runId, config, stepsDone }: StoredRun, holder: Holder) {
   const { db } = engine;
   const trajectories = await trajectoriesOf(db, runId, stepsDone + 1);
-  const updated = await policyFor(engine, config, holder).update(
-    await checkpointDigest(db, runId, stepsDone),
-    trajectories,
-  );
   const inputTokens = sum(trajectories.map(({ tokenIds }) => tokenIds.length));
-  const costUsd = tokenCostUsd(engine.policy.priceUsdPerMillionTokens, inputTokens);
-  await recordCost(db, { kind: "update", runId, inputTokens, costUsd });
+  const costUsd = updateCostUsd(pricesOf(engine, config), inputTokens);
+  await reserve(engine, holder, runId, costUsd);
+  const policy = policyFor(engine, config, holder.signal);
+  const updated = await policy.update(await checkpointDigest(db, runId, stepsDone), trajectories);
+  await recordCost(db, { kind: "update", runId, step: stepsDone + 1, inputTokens, costUsd });
   return updated;
 }
 

@@ -11,7 +11,10 @@ export const QUEUES = {
   playEpisode: "episode",
   trainJob: "job",
   tryModel: "trial",
-  checkLaunch: "check",
+  answer: "question",
+  bootNode: "node",
+  reconcilePods: "pool",
+  report: "run",
 } as const;
 export type QueueName = keyof typeof QUEUES;
 

@@ -7,6 +7,7 @@ import { nvidiaGpus, runtimeInstallation } from "../install/python.ts";
 import { type OutputOptions, printResult } from "../output.ts";
 import { runProgram } from "../run-program.ts";
 import { nodeDevices } from "../services/devices.ts";
+import { sshKeyFile } from "../services/home.ts";
 import { withApi } from "../with-api.ts";
 
 /** Each returns what it found, or throws what is wrong. */
@@ -30,8 +31,12 @@ const CHECKS: Record<string, (env: Env) => Promise<string>> = {
   },
   gpu: async (env) =>
     `${(await nvidiaGpus()).join(", ") || "no NVIDIA GPU"}; nodes use ${(await nodeDevices(env)).join(", ")}`,
+  async ssh(env) {
+    const file = await sshKeyFile(env);
+    return file ? `pods and hosts are reached with the key ${file}` : "no pods or hosts are set up";
+  },
   async keys(env) {
-    const names = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "HF_TOKEN"] as const;
+    const names = ["TINKER_API_KEY", "RUNPOD_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "HF_TOKEN"] as const;
     return `nano needs none; ${names.map((name) => `${name} is ${env[name] ? "set" : "not set"}`).join(", ")}`;
   },
 };

@@ -1,4 +1,6 @@
-import { formatEval, formatScore } from "@trainwright/core";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { formatEval, formatScore, InputError, type Trainer } from "@trainwright/core";
 import { probeJob } from "@trainwright/harness";
 import { type Task, variantOf } from "@trainwright/tasks";
 import { readEnv } from "../env.ts";
@@ -6,12 +8,15 @@ import { jobStepLine } from "../follow.ts";
 import { ensureSandbox } from "../install/programs.ts";
 import { INTERRUPTED_EXIT_CODE, type OutputOptions, printResult } from "../output.ts";
 import { readJobFolder } from "../read-files.ts";
+import { verifiersExport } from "../verifiers-export.ts";
 import { loadTask, TRAINING_SERVICES, withApi } from "../with-api.ts";
+import { writeFiles } from "../write-files.ts";
 
 interface JobOptions extends OutputOptions {
   task: string;
   seed?: number;
   baseModel?: string[];
+  trainer?: Trainer;
 }
 
 interface JobResult {
@@ -53,7 +58,12 @@ export async function check(folder: string, options: JobOptions): Promise<void> 
 export async function run(folder: string, options: JobOptions): Promise<void> {
   const [task, files] = [await taskOf(options), readJobFolder(folder)];
   await withApi(TRAINING_SERVICES, async ({ api, changes }) => {
-    const id = await api.jobs.submit({ task: task.name, files, seed: options.seed, baseModels: options.baseModel });
+    const { seed, trainer, baseModel: baseModels } = options;
+    const { nodes } = await api.compute.get();
+    if (trainer === "prime-rl" && !nodes.some((node) => node.trainers.includes(trainer) || node.status === "booting")) {
+      throw new InputError("No node has prime-rl. Set TRAINWRIGHT_PRIME_RL to its venv, here or on an SSH host.");
+    }
+    const id = await api.jobs.submit({ task: task.name, files, seed, baseModels, trainer });
     let shown = 0;
     for await (const _ of changes(`job:${id.jobId}`)) {
       const { steps, isFinished } = await api.jobs.get(id);
@@ -85,4 +95,25 @@ export async function run(folder: string, options: JobOptions): Promise<void> {
     if (status === "errored") process.exitCode = 1;
     if (status === "cancelled") process.exitCode = INTERRUPTED_EXIT_CODE;
   });
+}
+
+/** `source` is a job's folder, or the id of one that has run. */
+export async function exportJob(
+  source: string,
+  options: Partial<JobOptions> & { out: string; force?: boolean },
+): Promise<void> {
+  async function fromFolder() {
+    if (!options.task) throw new InputError("A job in a folder needs --task.");
+    return verifiersExport(await taskOf({ ...options, task: options.task }), readJobFolder(source), options.seed ?? 0);
+  }
+  const stored = () =>
+    withApi(["data"], async ({ db }) => {
+      const job = await db.job.findUnique({ where: { id: source } });
+      if (!job) throw new InputError(`"${source}" is neither a folder nor a job's id.`);
+      const task = await taskOf({ task: job.task, baseModel: job.baseModels });
+      return verifiersExport(task, JSON.parse(job.filesJson), options.seed ?? job.seed);
+    });
+  const out = resolve(options.out);
+  const files = writeFiles(out, await (existsSync(source) ? fromFolder() : stored()), options.force);
+  printResult(options, { out, files }, `The environment is in ${out}, and its README.md shows how to run it.`);
 }

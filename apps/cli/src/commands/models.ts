@@ -1,7 +1,7 @@
 /** Commands that end with a model in a folder. */
 import { existsSync, readdirSync } from "node:fs";
 import { parse, resolve } from "node:path";
-import { checkpointFolder, jobModelFolder } from "@trainwright/api";
+import { checkpointFolder, fetchAdapter, jobModelFolder } from "@trainwright/api";
 import {
   dataNotice,
   formatCost,
@@ -10,6 +10,7 @@ import {
   InputError,
   parseInput,
   RunConfig,
+  tinkerModelOf,
   weakModelWarning,
 } from "@trainwright/core";
 import { digestOf } from "@trainwright/db";
@@ -57,6 +58,7 @@ export async function train(file: string, options: TrainOptions): Promise<void> 
     steps: options.tries,
     agent: agentSettings(options),
     tune,
+    budgetUsd: tinkerModelOf(options.agent ?? "") ? options.budget : undefined,
   };
   const config = parseInput(RunConfig, settings, "train");
   if (config.steps > 0 && !options.agent) throw new InputError("--tries needs --agent.");
@@ -107,7 +109,10 @@ export async function download(id: string, options: FolderOptions & { step?: num
     if (!(await api.runs.list()).some(({ runId }) => runId === id)) return jobModelFolder(db, id);
     const { config, lastCheckpoint } = await api.runs.get({ runId: id });
     if (config.mode === "tune") return jobModelFolder(db, (await resultOf(connection, id)).jobId);
-    return checkpointFolder(db, id, options.step ?? lastCheckpoint ?? 0);
+    const step = options.step ?? lastCheckpoint ?? 0;
+    if (tinkerModelOf(config.agent.model))
+      await withApi(TRAINING_SERVICES, (working) => fetchAdapter(working, id, step));
+    return checkpointFolder(db, id, step);
   });
   const out = resolve(options.out);
   const paths = writeFiles(out, files, options.force);

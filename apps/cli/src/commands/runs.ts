@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { requireBudget } from "@trainwright/api";
 import {
   forkOf,
   formatCost,
@@ -14,7 +15,7 @@ import { tasksOfRun } from "@trainwright/tasks";
 import { follow, printRun } from "../follow.ts";
 import { type OutputOptions, printResult, table } from "../output.ts";
 import { readText } from "../read-files.ts";
-import { TRAINING_SERVICES, withApi } from "../with-api.ts";
+import { type Connection, TRAINING_SERVICES, withApi } from "../with-api.ts";
 
 export interface AgentOptions {
   agent?: string;
@@ -27,6 +28,7 @@ interface LaunchOptions extends OutputOptions, AgentOptions {
   steps?: number;
   seed?: number;
   mode?: RunConfig["mode"];
+  budget?: number;
 }
 
 const given = (settings: object) =>
@@ -37,26 +39,31 @@ export function agentSettings({ agent, baseUrl, inputPrice, outputPrice }: Agent
 }
 
 function withOptions(settings: { agent?: unknown }, options: LaunchOptions, subject: string): RunConfig {
-  const { steps, seed, mode } = options;
+  const { steps, seed, mode, budget: budgetUsd } = options;
   const { agent: own = {} } = settings;
   const agent = typeof own === "object" ? { ...own, ...agentSettings(options) } : own;
-  return parseInput(RunConfig, { ...settings, ...given({ steps, seed, mode }), agent }, subject);
+  return parseInput(RunConfig, { ...settings, ...given({ steps, seed, mode, budgetUsd }), agent }, subject);
 }
 
 /** Checks the tasks first, so that a mistake is reported before the runtimes take time to start. */
-async function launch(
+export async function launched(
   config: RunConfig,
-  options: OutputOptions,
-  from?: { runId: string; step: number },
+  from: { runId: string; step: number } | undefined,
+  attend: (connection: Connection, runId: string) => Promise<void>,
 ): Promise<void> {
+  requireBudget(config);
   await withApi(["data"], async ({ db }) => {
     await tasksOfRun(db, config);
     await withApi(TRAINING_SERVICES, async (connection) => {
       const { runId, warnings } = await connection.api.runs.launch({ config, from });
       for (const warning of warnings) console.error(`Warning: ${warning}`);
-      printRun(await follow(connection, runId), options);
+      await attend(connection, runId);
     });
   });
+}
+
+function launch(config: RunConfig, options: OutputOptions, from?: { runId: string; step: number }): Promise<void> {
+  return launched(config, from, async (connection, runId) => printRun(await follow(connection, runId), options));
 }
 
 function readSettings(source: string): object {
@@ -79,11 +86,11 @@ export async function fork(runId: string, options: LaunchOptions & { from?: numb
   });
 }
 
-export async function resume(runId: string, options: OutputOptions): Promise<void> {
+export async function resume(runId: string, options: OutputOptions & { budget?: number }): Promise<void> {
   await withApi(["data"], async ({ api }) => {
     const run = await api.runs.get({ runId });
     if (run.status === "completed") return printRun(run, options);
-    await api.runs.resume({ runId });
+    await api.runs.resume({ runId, budgetUsd: options.budget });
     printRun(await withApi(TRAINING_SERVICES, (connection) => follow(connection, runId)), options);
   });
 }

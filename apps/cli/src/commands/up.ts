@@ -1,4 +1,6 @@
+import { plural } from "@trainwright/core";
 import { readEnv } from "../env.ts";
+import { podsOf } from "../pods.ts";
 import { SERVICES } from "../services/stack.ts";
 import { withApi } from "../with-api.ts";
 
@@ -11,5 +13,11 @@ export async function up(): Promise<void> {
     console.log(`Data and logs are in ${readEnv().TRAINWRIGHT_HOME}. Ctrl-C stops everything.`);
     for await (const _ of changes());
     console.error("\nStopping…");
+    const pods = await podsOf(api);
+    if (pods.length > 0) {
+      console.error(
+        `${plural(pods.length, "pod")} will wait 20 minutes for a restart. To end them now: trainwright stop`,
+      );
+    }
   });
 }

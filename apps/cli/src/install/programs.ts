@@ -8,7 +8,7 @@ import type { Env } from "../env.ts";
 import { runProgram } from "../run-program.ts";
 import { postgresDataFolder } from "../services/home.ts";
 import { Installation } from "./cache.ts";
-import { makeVenv, pipInstall } from "./python.ts";
+import { ensureVenv } from "./python.ts";
 
 const RATTLER = "py-rattler==0.30.0";
 const CONDA_INSTALL = fileURLToPath(new URL("conda_install.py", import.meta.url));
@@ -27,14 +27,12 @@ async function firstThatFits(paths: string[], fits: (major: number, minor: numbe
   return undefined;
 }
 
-async function fromCondaForge(env: Env, program: string, spec: string): Promise<string> {
+export async function fromCondaForge(env: Env, program: string, spec: string): Promise<string> {
   const prefix = await new Installation(env, program, [spec]).ensure(async (folder) => {
     console.error(`Installing ${spec} from conda-forge…`);
-    const installer = await new Installation(env, "rattler", [RATTLER, findPython().path]).ensure(async (venv) =>
-      pipInstall(await makeVenv(venv), [RATTLER], false),
-    );
+    const installer = await ensureVenv(env, "rattler", [RATTLER]);
     const downloads = join(env.TRAINWRIGHT_CACHE, "conda");
-    await runProgram([join(installer, "bin/python"), CONDA_INSTALL, folder, downloads, spec], { show: true });
+    await runProgram([installer, CONDA_INSTALL, folder, downloads, spec], { show: true });
   });
   return join(prefix, "bin", program);
 }

@@ -9,7 +9,7 @@ import { Installation } from "./cache.ts";
 const REQUIREMENTS = join(RUNTIME, "requirements.txt");
 const PYTORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu";
 
-export async function makeVenv(folder: string): Promise<string> {
+async function makeVenv(folder: string): Promise<string> {
   await runProgram([findPython().path, "-m", "venv", folder]);
   return join(folder, "bin/python");
 }
@@ -38,6 +38,24 @@ export async function ensureRuntime(env: Env): Promise<string> {
     await pipInstall(python, ["-r", REQUIREMENTS]);
   });
   return join(folder, "bin/python");
+}
+
+/** The Python of a venv that holds only these packages. */
+export async function ensureVenv(env: Env, name: string, requirements: string[]): Promise<string> {
+  const folder = await new Installation(env, name, [findPython().path, ...requirements]).ensure(async (venv) => {
+    console.error(`Installing ${name}…`);
+    await pipInstall(await makeVenv(venv), requirements, false);
+  });
+  return join(folder, "bin/python");
+}
+
+export function ensureTinker(env: Env): Promise<string> {
+  const lines = readFileSync(join(RUNTIME, "requirements-tinker.txt"), "utf8").split("\n");
+  return ensureVenv(
+    env,
+    "tinker",
+    lines.filter((line) => /^\w/.test(line)),
+  );
 }
 
 /** The default build brings gigabytes of CUDA libraries, which are no use without an NVIDIA GPU. */

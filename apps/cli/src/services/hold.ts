@@ -7,7 +7,7 @@ import { InputError, messageOf } from "@trainwright/core";
 import { childEnv, type Env } from "../env.ts";
 import { withLock } from "../install/cache.ts";
 import { ensurePostgres, ensureRedis, ensureSandbox } from "../install/programs.ts";
-import { ensureRuntime } from "../install/python.ts";
+import { ensureRuntime, ensureTinker } from "../install/python.ts";
 import { ensureWebBuild } from "../install/web.ts";
 import { ROOT, typescriptCommand } from "../paths.ts";
 import { SetupError } from "../run-program.ts";
@@ -62,6 +62,7 @@ async function installFor(env: Env, services: ServiceName[]): Promise<Partial<Pr
   if (services.includes("data") && !env.DATABASE_URL) programs.postgresFolder = await ensurePostgres(env);
   if (services.includes("data") && !env.REDIS_URL) programs.redis = await ensureRedis(env);
   if (services.includes("runtimes")) programs.python = await ensureRuntime(env);
+  if (services.includes("runtimes") && env.TINKER_API_KEY) programs.tinkerPython = await ensureTinker(env);
   if (services.includes("web")) await ensureWebBuild();
   return programs;
 }

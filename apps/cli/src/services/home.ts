@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { InputError } from "@trainwright/core";
 import type { Env } from "../env.ts";
 
 export const postgresDataFolder = (env: Env): string => join(env.TRAINWRIGHT_HOME, "postgres");
@@ -20,4 +21,15 @@ export function postgresPassword(env: Env): { file: string; password: string } {
   const file = join(env.TRAINWRIGHT_HOME, "postgres-password");
   if (!existsSync(file)) writeFileSync(file, newSecret(), { mode: 0o600 });
   return { file, password: readFileSync(file, "utf8").trim() };
+}
+
+/** The key for pods and SSH hosts: the user's, or else one that is made for this home. Empty if none is needed. */
+export async function sshKeyFile(env: Env): Promise<string> {
+  if (!env.RUNPOD_API_KEY && !env.TRAINWRIGHT_SSH_HOSTS) return "";
+  const { ensurePrivateKey, publicKeyOf } = await import("@trainwright/compute/ssh-key");
+  const file = env.TRAINWRIGHT_SSH_KEY ?? join(env.TRAINWRIGHT_HOME, "ssh-key");
+  if (env.TRAINWRIGHT_SSH_KEY && !existsSync(file))
+    throw new InputError(`TRAINWRIGHT_SSH_KEY: there is no file ${file}.`);
+  publicKeyOf(ensurePrivateKey(file));
+  return file;
 }

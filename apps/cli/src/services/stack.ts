@@ -1,18 +1,18 @@
 /** How each service starts. */
 import { existsSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { InputError, messageOf, PROVIDERS } from "@trainwright/core";
+import { join, resolve } from "node:path";
+import { InputError, messageOf } from "@trainwright/core";
 import { migrate, withPg } from "@trainwright/db/migrate";
 import type { SandboxPrograms } from "@trainwright/harness";
 import { pingRedis } from "@trainwright/queue";
 import getPort, { portNumbers } from "get-port";
-import type { Env } from "../env.ts";
+import { type Env, keyedSettings, TinkerSettings, WorkerSettings } from "../env.ts";
 import { MIGRATIONS, packageProgram, ROOT, RUNTIME, typescriptCommand, WEB } from "../paths.ts";
 import { type Command, runProgram } from "../run-program.ts";
 import type { DaemonSpec } from "./daemon.ts";
 import { nodeDevices } from "./devices.ts";
-import { newSecret, postgresDataFolder, postgresPassword } from "./home.ts";
+import { newSecret, postgresDataFolder, postgresPassword, sshKeyFile } from "./home.ts";
 
 const HOST = "127.0.0.1";
 const DEFAULT_WEB_PORT = 3000;
@@ -26,6 +26,7 @@ export interface Programs {
   postgresFolder: string;
   redis: string;
   python: string;
+  tinkerPython?: string;
   sandbox: SandboxPrograms;
 }
 
@@ -34,6 +35,7 @@ export interface Addresses {
   redisUrl: string;
   runtimeToken: string;
   policyUrl: string;
+  tinkerUrl?: string;
   nodeUrls: string[];
   webUrl: string;
 }
@@ -52,12 +54,6 @@ export const STARTERS: Record<ServiceName, (context: StartContext) => Promise<Pa
   worker: startWorker,
   web: startWeb,
 };
-
-/** A setting that `env` lacks is blanked, or the service would inherit it. Only the worker needs the keys. */
-function apiSettings(env: Partial<Env>): Record<string, string> {
-  const names = Object.values(PROVIDERS).flatMap(({ keySetting, urlSetting }) => [keySetting, urlSetting]);
-  return Object.fromEntries(names.map((name) => [name, env[name] ?? ""]));
-}
 
 const pingPostgres = (url: string) => withPg(url, (client) => client.query("SELECT 1"));
 
@@ -125,24 +121,42 @@ async function startRedis({ env, programs, run }: StartContext): Promise<string>
 
 async function startRuntimes({ env, programs, run }: StartContext) {
   const runtimeToken = newSecret();
-  async function startRuntime(name: string, device: string): Promise<string> {
+  async function startRuntime(name: string, command: Command, keys = keyedSettings(env)): Promise<string> {
     const port = await freePort();
     const url = `http://${HOST}:${port}`;
-    const cache = join(env.TRAINWRIGHT_HOME, "weights-cache", name);
-    const options = [`--port=${port}`, `--cache=${cache}`, `--device=${device}`];
     await run({
       name,
-      command: [programs.python, "-m", "trainwright_runtime", ...options],
+      command: [...command, `--port=${port}`, `--cache=${join(env.TRAINWRIGHT_HOME, "weights-cache", name)}`],
       cwd: RUNTIME,
-      env: { RUNTIME_TOKEN: runtimeToken, TOKENIZERS_PARALLELISM: "false", ...apiSettings({}) },
+      env: { RUNTIME_TOKEN: runtimeToken, TOKENIZERS_PARALLELISM: "false", TINKER_TELEMETRY: "0", ...keys },
       probe: () => pingHttp(`${url}/health`, { authorization: `Bearer ${runtimeToken}` }),
     });
     return url;
   }
+  const onDevice = (device: string, ...more: string[]): Command => [
+    programs.python,
+    "-m",
+    "trainwright_runtime",
+    `--device=${device}`,
+    ...more,
+  ];
   const devices = await nodeDevices(env);
-  const nodes = devices.map((device, index) => startRuntime(`node-${index + 1}`, device));
-  const [policyUrl, ...nodeUrls] = await Promise.all([startRuntime("policy", devices.at(-1) ?? "cpu"), ...nodes]);
-  return { runtimeToken, policyUrl, nodeUrls };
+  // prime-rl takes every GPU, so with it this machine is one node.
+  const primeRl =
+    env.TRAINWRIGHT_PRIME_RL && existsSync(env.TRAINWRIGHT_PRIME_RL)
+      ? [`--prime-rl=${resolve(env.TRAINWRIGHT_PRIME_RL)}`]
+      : [];
+  const nodes = (primeRl.length > 0 ? devices.slice(0, 1) : devices).map((device, index) =>
+    startRuntime(`node-${index + 1}`, onDevice(device, ...primeRl)),
+  );
+  const { tinkerPython } = programs;
+  const [tinkerUrl, policyUrl, nodeUrls] = await Promise.all([
+    tinkerPython &&
+      startRuntime("tinker", [tinkerPython, "-m", "trainwright_runtime.on_tinker"], keyedSettings(env, TinkerSettings)),
+    startRuntime("policy", onDevice(devices.at(-1) ?? "cpu")),
+    Promise.all(nodes),
+  ]);
+  return { runtimeToken, policyUrl, tinkerUrl, nodeUrls };
 }
 
 async function startWorker({ env, programs, addresses, run }: StartContext) {
@@ -158,13 +172,18 @@ async function startWorker({ env, programs, addresses, run }: StartContext) {
       NODE_URLS: addresses.nodeUrls.join(","),
       POLICY_PRICE_USD_PER_MILLION_TOKENS: "0",
       NODE_PRICE_USD_PER_HOUR: "0",
-      ...apiSettings(env),
+      TINKER_RUNTIME_URL: addresses.tinkerUrl ?? "",
+      ...keyedSettings(env, WorkerSettings),
+      TRAINWRIGHT_SSH_KEY: await sshKeyFile(env),
       SANDBOX_BWRAP: programs.sandbox.bwrap,
       SANDBOX_PYTHON: programs.sandbox.python,
     },
     probe: () =>
       withPg(addresses.databaseUrl, async (client) => {
-        const { rowCount } = await client.query('SELECT 1 FROM "Node" WHERE url = ANY($1)', [addresses.nodeUrls]);
+        const { rowCount } = await client.query(
+          `SELECT 1 FROM "Node" WHERE name = ANY($1) AND "healthyAt" > now() - interval '5 s'`,
+          [addresses.nodeUrls],
+        );
         if (!rowCount) throw new Error("The worker has registered no node yet");
       }),
   });
@@ -183,7 +202,7 @@ async function startWeb({ env, addresses, run }: StartContext) {
       DATABASE_URL: addresses.databaseUrl,
       REDIS_URL: addresses.redisUrl,
       NEXT_TELEMETRY_DISABLED: "1",
-      ...apiSettings({}),
+      ...keyedSettings(env),
     },
     probe: () => pingHttp(`${webUrl}/api/trpc/runs.list`),
   });

@@ -45,9 +45,13 @@ const chat: ChatApi["chat"] = async function* (request, reply) {
   const stream = await clientOf(baseUrl, apiKey, 4).messages.create({ ...body, stream: true }, { signal });
 
   let inputTokens: number | undefined;
+  let cachedTokens = 0;
   let thinking: Anthropic.ThinkingBlock | undefined;
   for await (const event of stream) {
-    if (event.type === "message_start") inputTokens = inputTokensOf(event.message.usage);
+    if (event.type === "message_start") {
+      inputTokens = inputTokensOf(event.message.usage);
+      cachedTokens = event.message.usage?.cache_read_input_tokens ?? 0;
+    }
     if (event.type === "content_block_start") {
       const block = event.content_block;
       if (block.type === "tool_use") reply.addToCall(event.index, { id: block.id, name: block.name });
@@ -66,8 +70,10 @@ const chat: ChatApi["chat"] = async function* (request, reply) {
     }
     if (event.type === "message_delta") {
       inputTokens = inputTokensOf(event.usage) ?? inputTokens;
+      cachedTokens = event.usage?.cache_read_input_tokens ?? cachedTokens;
       const outputTokens = event.usage?.output_tokens;
-      if (inputTokens !== undefined && outputTokens !== undefined) reply.usage = { inputTokens, outputTokens };
+      if (inputTokens !== undefined && outputTokens !== undefined)
+        reply.usage = { inputTokens, cachedTokens, outputTokens };
       const reason = event.delta.stop_reason;
       if (reason) reply.finish = ["max_tokens", "model_context_window_exceeded"].includes(reason) ? "cut_off" : "done";
     }

@@ -32,7 +32,8 @@ const chat: ChatApi["chat"] = async function* (request, reply) {
   const idsByIndex = new Map<number, string>();
   for await (const { choices, usage } of stream) {
     if (typeof usage?.prompt_tokens === "number" && typeof usage.completion_tokens === "number") {
-      reply.usage = { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens };
+      const cachedTokens = usage.prompt_tokens_details?.cached_tokens ?? 0;
+      reply.usage = { inputTokens: usage.prompt_tokens, cachedTokens, outputTokens: usage.completion_tokens };
     }
     const { delta, finish_reason } = choices?.[0] ?? {};
     const extra = delta as { reasoning_content?: string; reasoning?: string } | undefined;

@@ -1,4 +1,4 @@
-import type { AssistantEvent, EpisodeEvent, RawTurn, ToolCall, ToolSchema } from "@trainwright/core";
+import type { AssistantEvent, EpisodeEvent, RawTurn, ToolCall, ToolSchema, Usage } from "@trainwright/core";
 
 /** A longer turn is cut off here. */
 export const MAX_TURN_CHARS = 1_000_000;
@@ -23,7 +23,7 @@ export interface ChatApi {
 
 /** A turn as far as it has arrived. */
 export class Reply {
-  usage: { inputTokens: number; outputTokens: number } | null = null;
+  usage: Usage | null = null;
   /** Null until the API says that the turn is over. */
   finish: "done" | "cut_off" | null = null;
   replay: unknown[] = [];

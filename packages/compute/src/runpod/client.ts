@@ -1,0 +1,119 @@
+/** Runpod's REST API, version 2. Nothing here is retried, as a create has no idempotency key. */
+import { type GpuOffer, messageOf, type NodeSettings } from "@trainwright/core";
+import { z } from "zod";
+
+export const RUNPOD_URL = "https://api.runpod.io/v2";
+/** PyPI's build of the runtime's PyTorch needs this of the host's driver. */
+const MIN_CUDA_VERSION = "13.0";
+const DISK_GB = 100;
+const TIMEOUT_MS = 30_000;
+
+const Pod = z.object({
+  id: z.string(),
+  name: z.string(),
+  status: z.string(),
+  /** USD an hour. It turns 0 when the pod stops. */
+  cost: z.number().nullish(),
+  ssh: z.object({ direct: z.object({ host: z.string(), port: z.int(), username: z.string() }).nullish() }).nullish(),
+});
+export type Pod = z.infer<typeof Pod>;
+const Page = z.object({
+  pods: z.array(Pod),
+  pagination: z.object({ nextCursor: z.string().nullish(), hasNextPage: z.boolean() }).optional(),
+});
+const Price = z.object({ secure: z.number().nullish(), community: z.number().nullish() });
+const Catalog = z.object({ gpus: z.array(z.object({ id: z.string(), price: Price })) });
+const Problem = z.object({ detail: z.string(), errors: z.array(z.string()).default([]) });
+
+export class RunpodError extends Error {
+  override name = "RunpodError";
+  constructor(
+    /** 0 if no reply came. */
+    readonly status: number,
+    detail: string,
+  ) {
+    const meanings: Record<number, string> = {
+      0: "Runpod did not answer",
+      401: "Runpod refused RUNPOD_API_KEY",
+      402: "Runpod wants more credit",
+    };
+    super(`${meanings[status] ?? `Runpod answered ${status}`}: ${detail}`);
+  }
+}
+
+export interface NewPod {
+  name: string;
+  gpuType: string;
+  args: string;
+  env: Record<string, string>;
+}
+
+export class Runpod {
+  private limitedUntil = 0;
+
+  constructor(
+    private readonly apiKey: string,
+    readonly baseUrl: string,
+  ) {}
+
+  /** Every pod of the account, not only ours. */
+  async listPods(): Promise<Pod[]> {
+    const pods: Pod[] = [];
+    for (let query = ""; ; ) {
+      const page = Page.parse(await this.call("GET", `/pods${query}`));
+      pods.push(...page.pods);
+      if (!page.pagination?.hasNextPage) return pods;
+      query = `?${new URLSearchParams({ cursor: String(page.pagination.nextCursor) })}`;
+    }
+  }
+
+  /** Those of the wanted types that this cloud sells, with the price of a whole pod. */
+  async offers({ gpuTypes, gpusPerPod, cloud }: NodeSettings): Promise<GpuOffer[]> {
+    const { gpus } = Catalog.parse(await this.call("GET", "/catalog/gpus"));
+    return gpuTypes.flatMap((gpuType) => {
+      const price = gpus.find(({ id }) => id === gpuType)?.price[cloud === "SECURE" ? "secure" : "community"];
+      return price ? [{ gpuType, priceUsdPerHour: price * gpusPerPod }] : [];
+    });
+  }
+
+  async createPod({ gpuType, ...pod }: NewPod, { image, cloud, gpusPerPod }: NodeSettings): Promise<Pod> {
+    const gpu = { id: gpuType, count: gpusPerPod, minCudaVersion: MIN_CUDA_VERSION };
+    const body = { ...pod, image, cloud, gpu, disk: DISK_GB, ports: ["22/tcp"], startSsh: true };
+    return Pod.parse(await this.call("POST", "/pods", body));
+  }
+
+  /** False if Runpod does not know the pod, which is also what it may say of a very new one. */
+  async terminate(id: string): Promise<boolean> {
+    try {
+      await this.call("DELETE", `/pods/${encodeURIComponent(id)}`);
+      return true;
+    } catch (error) {
+      if (error instanceof RunpodError && error.status === 404) return false;
+      throw error;
+    }
+  }
+
+  private async call(method: string, path: string, body?: object): Promise<unknown> {
+    if (Date.now() < this.limitedUntil) throw new RunpodError(429, "waiting out its rate limit");
+    const response = await fetch(this.baseUrl + path, {
+      method,
+      headers: {
+        authorization: `Bearer ${this.apiKey}`,
+        "content-type": "application/json",
+        "user-agent": "trainwright",
+      },
+      body: body && JSON.stringify(body),
+      redirect: "error",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch((error: Error) => {
+      throw new RunpodError(0, messageOf(error.cause ?? error));
+    });
+    const reply = await response.json().catch(() => null);
+    if (response.ok) return reply;
+    if (response.status === 429)
+      this.limitedUntil = Date.now() + 1000 * (Number(response.headers.get("retry-after")) || 1);
+    const problem = Problem.safeParse(reply).data;
+    const detail = problem ? [problem.detail, ...problem.errors].join("; ") : response.statusText;
+    throw new RunpodError(response.status, detail.replaceAll(this.apiKey, "[the key]"));
+  }
+}
