@@ -27,6 +27,8 @@ export type RunJob = Outputs["runs"]["jobs"][number];
 export type TaskSummary = Outputs["tasks"]["list"][number];
 export type TaskDetail = Outputs["tasks"]["get"];
 export type TaskPreview = Outputs["tasks"]["preview"];
+export type Compute = Outputs["compute"]["get"];
+export type Costs = Outputs["runs"]["costs"];
 export type Board = Outputs["leaderboards"][number];
 
 function retry(failures: number, error: Error): boolean {

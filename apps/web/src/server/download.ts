@@ -1,15 +1,14 @@
 import { Readable } from "node:stream";
-import { EXPORT_FORMATS, type ExportFormat, exportRun, type ModelFolder } from "@trainwright/api";
+import { type Context, EXPORT_FORMATS, type ExportFormat, exportRun, type ModelFolder } from "@trainwright/api";
 import { InputError } from "@trainwright/core";
-import type { Db } from "@trainwright/db";
 import { zipSync } from "fflate";
 import { createContext } from "./context.ts";
 
 async function attachment(
-  load: (db: Db) => Promise<{ name: string; type: string; body: BodyInit }>,
+  load: (context: Context) => Promise<{ name: string; type: string; body: BodyInit }>,
 ): Promise<Response> {
   try {
-    const { name, type, body } = await load(createContext().db);
+    const { name, type, body } = await load(createContext());
     return new Response(body, {
       headers: { "content-type": type, "content-disposition": `attachment; filename="${name}"` },
     });
@@ -19,9 +18,9 @@ async function attachment(
   }
 }
 
-export function downloadFolder(load: (db: Db) => Promise<ModelFolder>): Promise<Response> {
-  return attachment(async (db) => {
-    const { name, files } = await load(db);
+export function downloadFolder(load: (context: Context) => Promise<ModelFolder>): Promise<Response> {
+  return attachment(async (context) => {
+    const { name, files } = await load(context);
     // Weights do not compress.
     const body = zipSync({ [name]: files }, { level: 0 }) as Uint8Array<ArrayBuffer>;
     return { name: `${name}.zip`, type: "application/zip", body };
@@ -29,7 +28,7 @@ export function downloadFolder(load: (db: Db) => Promise<ModelFolder>): Promise<
 }
 
 export function downloadExport(runId: string, asked: string): Promise<Response> {
-  return attachment(async (db) => {
+  return attachment(async ({ db }) => {
     if (!Object.hasOwn(EXPORT_FORMATS, asked))
       throw new InputError(`The formats are ${Object.keys(EXPORT_FORMATS).join(", ")}.`);
     const format = asked as ExportFormat;

@@ -12,6 +12,7 @@ export interface FieldSpec {
   /** For cards: what each option means. */
   meanings?: Record<string, string>;
   rows?: number;
+  isWide?: boolean;
 }
 
 interface FieldProps {
@@ -36,7 +37,7 @@ export function Field({ field, text, error, after, onChange }: FieldProps) {
 
   if (kind === "cards") {
     return (
-      <fieldset aria-label={label} className="col-span-full grid auto-cols-fr gap-3 sm:grid-flow-col">
+      <fieldset aria-label={label} className="col-span-full grid gap-3 sm:grid-cols-2">
         {options.map((option) => (
           <label
             key={option}
@@ -75,7 +76,7 @@ export function Field({ field, text, error, after, onChange }: FieldProps) {
     className: "block min-h-8 w-full rounded-md border bg-page px-2 py-1 aria-invalid:border-bad",
   };
   return (
-    <div className={clsx(kind === "long" && "col-span-full")}>
+    <div className={clsx((kind === "long" || field.isWide) && "col-span-full")}>
       <Label.Root htmlFor={id} className="mb-1 block font-medium">
         {label}
       </Label.Root>

@@ -11,6 +11,7 @@ const SECTIONS = [
   { href: "/compare", label: "Compare" },
   { href: "/tasks", label: "Tasks" },
   { href: "/leaderboard", label: "Leaderboard" },
+  { href: "/compute", label: "Compute" },
 ];
 
 const THEMES = [
@@ -37,7 +38,7 @@ function Sections() {
   const path = usePathname();
   const current = SECTIONS.findLast(({ href }) => path.startsWith(href));
   return (
-    <nav aria-label="Main" className="flex gap-5 leading-6 max-sm:order-last max-sm:w-full">
+    <nav aria-label="Main" className="flex flex-wrap gap-x-4 leading-6 sm:gap-x-5 max-sm:order-last max-sm:w-full">
       {SECTIONS.map((section) => (
         <Link
           key={section.href}

@@ -11,7 +11,7 @@ export function Stepper({ previous, next }: Record<"previous" | "next", string |
     { href: previous, key: "K", name: "Previous", Icon: ChevronLeft },
     { href: next, key: "J", name: "Next", Icon: ChevronRight },
   ];
-  return moves.map(({ href, key, name, Icon }) => {
+  const buttons = moves.map(({ href, key, name, Icon }) => {
     const face = (
       <>
         <Icon /> {name}
@@ -30,4 +30,5 @@ export function Stepper({ previous, next }: Record<"previous" | "next", string |
       </Button>
     );
   });
+  return <div className="flex gap-2">{buttons}</div>;
 }

@@ -1,6 +1,6 @@
 "use client";
 import { skipToken, useQuery } from "@tanstack/react-query";
-import { workspaceAfter } from "@trainwright/core";
+import { formatCost, workspaceAfter } from "@trainwright/core";
 import Link from "next/link";
 import { createSerializer, parseAsBoolean, parseAsString, useQueryStates } from "nuqs";
 import { Live } from "~/data/live.tsx";
@@ -58,7 +58,10 @@ function EpisodeView({ episode, run }: { episode: Episode; run: Run }) {
         trail={trail}
         badge={<Badge tone={tone}>{label}</Badge>}
       >
-        <span className="text-muted">{originOf(group, run)}</span>
+        <span className="text-muted">
+          {originOf(group, run)} · {formatCost(episode.cost.turnsUsd)} for turns, {formatCost(episode.cost.jobUsd)} for
+          its job
+        </span>
         <Stepper previous={hrefOf(episode.previousId)} next={hrefOf(episode.nextId)} />
       </PageHeader>
       <Live topics={topics} />

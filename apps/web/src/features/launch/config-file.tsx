@@ -12,8 +12,10 @@ async function readConfig(file: File): Promise<RunConfig> {
   const toml = parseToml(await file.text());
   if (!toml.ok) throw new InputError(`${file.name}: ${toml.errors.join("; ")}`);
   const config = parseInput(RunConfig, toml.value, file.name);
-  if (config.mode === "tune")
-    throw new InputError(`${file.name} is in mode tune. Launch it from its task's page, or with: trainwright run`);
+  if (config.mode === "tune" || config.mode === "benchmark")
+    throw new InputError(
+      `${file.name} is in mode ${config.mode}, which has a form of its own. Or launch it with: trainwright run`,
+    );
   return config;
 }
 

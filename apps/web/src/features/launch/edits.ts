@@ -1,5 +1,5 @@
 /** The way between the form's text and a run's config. Validation is the schema's alone. */
-import { RunConfig, type RunConfigInput } from "@trainwright/core";
+import { missingBudget, RunConfig, type RunConfigInput } from "@trainwright/core";
 import { splitList } from "../../ui/split-list.ts";
 import type { Sections, Setting } from "./settings.ts";
 
@@ -9,7 +9,7 @@ type Tree = Record<string, unknown>;
 export type Edits = Record<string, string>;
 
 /** The settings that decide the others' defaults, and which of them are shown. */
-const LEADING = ["preset", "mode", "agent.model"];
+const LEADING = ["preset", "mode", "agent.model", "trainer", "nodes.provider"];
 
 function textIn(tree: object, { path, kind }: Setting): string {
   const value = path.split(".").reduce<unknown>((at, key) => (at as Tree | undefined)?.[key], tree);
@@ -64,7 +64,8 @@ export function applyEdits(start: RunConfigInput, sections: Sections, edits: Edi
   const { defaults, shown } = lead(start, sections, edits);
   const settings = shown.flatMap(([, some]) => some);
   function defaultOf(setting: Setting): string {
-    if (setting.isOptional) return textIn(start, setting);
+    // Only a number has a preset's value to show. An optional agent is empty until one is named.
+    if (setting.isOptional) return textIn(setting.kind === "number" ? defaults : start, setting);
     return textIn(LEADING.includes(setting.path) ? lead(start, sections, edits, setting).defaults : defaults, setting);
   }
 
@@ -75,8 +76,13 @@ export function applyEdits(start: RunConfigInput, sections: Sections, edits: Edi
       issue.code === "invalid_key" ? `${String(issue.path.at(-1))}: ${issue.issues[0]?.message}` : issue.message;
     return { key, message, setting: settings.find((each) => `${key}.`.startsWith(`${each.path}.`)) };
   });
+  const budget = data && missingBudget(data);
+  if (budget)
+    issues.push({ key: "budgetUsd", message: budget, setting: settings.find(({ path }) => path === "budgetUsd") });
   return {
-    config: data,
+    config: budget ? undefined : data,
+    /** It can be checked and estimated before it has a budget, which the estimate helps to choose. */
+    draft: data,
     shown,
     defaultOf,
     errorAt: (path: string) => issues.find(({ setting }) => setting?.path === path)?.message,

@@ -1,5 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
-import { configWarnings, dataNotice, type RunConfig, type RunConfigInput } from "@trainwright/core";
+import {
+  configWarnings,
+  dataNotice,
+  onlineNotice,
+  paidServicesOf,
+  type RunConfig,
+  type RunConfigInput,
+} from "@trainwright/core";
 import clsx from "clsx";
 import { useRouter } from "next/navigation";
 import type { FormEvent } from "react";
@@ -33,8 +40,8 @@ function planOf({ steps }: RunConfig): string {
 export function LaunchForm({ start, copied, sections, action, from }: LaunchFormProps) {
   const [api, router] = [useTRPCClient(), useRouter()];
   const [edits, setEdits] = useEdits(() => (copied ? editsFor(start, sections, copied) : {}));
-  const { config, shown, defaultOf, errorAt, problems } = applyEdits(start, sections, edits);
-  const checks = useChecks(config);
+  const { config, draft, shown, defaultOf, errorAt, problems } = applyEdits(start, sections, edits);
+  const checks = useChecks(draft);
   const hasFailed = (results = checks.data) => results?.some(({ result }) => result === "failed") ?? false;
   const launch = useMutation({
     async mutationFn(valid: RunConfig) {
@@ -44,6 +51,7 @@ export function LaunchForm({ start, copied, sections, action, from }: LaunchForm
     },
     onSuccess: (run) => run && router.push(`/runs/${run.runId}`),
   });
+  const isPaid = draft !== undefined && paidServicesOf(draft).length > 0;
   const isTuning = start.mode === "tune";
   const notice = config && config.tasks.length > 0 && config.steps > 0 && dataNotice(config.agent);
 
@@ -82,13 +90,15 @@ export function LaunchForm({ start, copied, sections, action, from }: LaunchForm
           ))}
       </div>
       <div className={clsx("flex min-w-0 flex-col gap-3", !isTuning && "lg:sticky lg:top-4")}>
-        {!isTuning && <EstimateCard config={config} />}
+        {!isTuning && <EstimateCard config={draft} />}
         <ChecksCard checks={checks} />
-        {[notice || [], config ? configWarnings(config) : []].flat().map((warning) => (
-          <Notice key={warning} tone="warn">
-            {warning}
-          </Notice>
-        ))}
+        {[notice || [], draft ? [...configWarnings(draft), onlineNotice(draft) ?? []].flat() : []]
+          .flat()
+          .map((warning) => (
+            <Notice key={warning} tone="warn">
+              {warning}
+            </Notice>
+          ))}
         {launch.error && <Notice tone="bad">{launch.error.message}</Notice>}
         <div className="flex flex-wrap items-center gap-3">
           <Button
@@ -96,13 +106,13 @@ export function LaunchForm({ start, copied, sections, action, from }: LaunchForm
             variant={hasFailed() ? "danger" : "primary"}
             disabled={!config || launch.isPending || !!launch.data}
           >
-            {hasFailed() ? `${action} anyway` : action}
+            {hasFailed() && !isPaid ? `${action} anyway` : action}
           </Button>
           {!config && <span className="text-bad">Fix first: {problems.join(", ")}</span>}
           {config && isTuning && <span className="text-muted">{planOf(config)}</span>}
         </div>
-        {!isTuning && (
-          <ConfigFile config={config} onImport={(imported) => setEdits(editsFor(start, sections, imported))} />
+        {!isTuning && start.mode !== "benchmark" && (
+          <ConfigFile config={draft} onImport={(imported) => setEdits(editsFor(start, sections, imported))} />
         )}
       </div>
     </form>

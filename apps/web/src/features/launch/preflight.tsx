@@ -63,7 +63,14 @@ export function useChecks(config: RunConfig | undefined) {
   const [model] = useDebounce(config?.agent.model, 500);
   return useQuery({
     ...STILL,
-    queryKey: ["checks", config?.agent.model, config?.agent.baseUrl, config?.steps === 0],
+    queryKey: [
+      "checks",
+      config?.agent.model,
+      config?.agent.baseUrl,
+      config?.steps === 0,
+      config?.trainer,
+      config?.nodes.provider,
+    ],
     queryFn: () => (config ? api.runs.check.mutate({ config }) : []),
     // An endpoint that was typed, or came in a link, is called only when the user asks.
     enabled: config !== undefined && config.agent.baseUrl === undefined && model === config.agent.model,

@@ -1,5 +1,17 @@
 /** The fields of the launch forms. */
-import { AGENT_TOOLS, apiAgentOf, POLICY_LOSSES, PRESETS, type RunConfig, TASK_SIZES } from "@trainwright/core";
+import {
+  AGENT_TOOLS,
+  apiAgentOf,
+  isHosted,
+  NODE_SOURCES,
+  POLICY_LOSSES,
+  PRESETS,
+  RUNPOD_CLOUDS,
+  type RunConfig,
+  TASK_SIZES,
+  TRAINERS,
+  tinkerModelOf,
+} from "@trainwright/core";
 import type { FieldSpec } from "~/ui/field.tsx";
 
 export interface Setting extends Omit<FieldSpec, "kind"> {
@@ -23,24 +35,75 @@ const BASE_MODELS: Setting = {
   hint: "Optional: replaces the task's own.",
   kind: "list",
 };
-const API_SETTINGS = only(
-  usesApi,
-  {
+const price = (name: string, label: string, hint = "Empty is unknown."): Setting => ({
+  ...number(`agent.${name}PriceUsdPerMillion`, label, `USD per million tokens. ${hint}`),
+  isOptional: true,
+});
+const API_SETTINGS = [
+  ...only(usesApi, {
     path: "agent.baseUrl",
     label: "Endpoint",
     hint: "Optional. Keys come from the environment.",
     kind: "text",
     isOptional: true,
+  }),
+  ...only(
+    ({ agent }) => isHosted(agent.model),
+    price("input", "Input price"),
+    price("cached", "Cached price", "Empty is the input price."),
+    price("output", "Output price"),
+  ),
+  ...only(({ agent }) => tinkerModelOf(agent.model) !== null, price("train", "Training price")),
+];
+
+const BUDGET: Setting = {
+  ...number("budgetUsd", "Budget", "In USD. The run pauses before it would cost more."),
+  isOptional: true,
+};
+const TRAINER: Setting = {
+  path: "trainer",
+  label: "Trainer",
+  hint: "prime-rl needs two GPUs.",
+  kind: "one",
+  options: TRAINERS,
+};
+const POD_SETTINGS = only(
+  ({ nodes }) => nodes.provider === "runpod",
+  number("nodes.maxPods", "Pods at most", "The pool grows with the queue."),
+  number("nodes.gpusPerPod", "GPUs a pod", "The built-in trainer uses one."),
+  number("nodes.idleSeconds", "Idle seconds", "Then a pod is ended."),
+  {
+    path: "nodes.cloud",
+    label: "Cloud",
+    hint: "COMMUNITY is cheaper, and may lack SSH.",
+    kind: "one",
+    options: RUNPOD_CLOUDS,
   },
   {
-    ...number("agent.inputPriceUsdPerMillion", "Input price", "USD per million tokens. Empty is unknown."),
-    isOptional: true,
+    path: "nodes.gpuTypes",
+    label: "GPU types",
+    hint: "Runpod's ids, tried in order of cost per job.",
+    kind: "list",
+    isWide: true,
   },
   {
-    ...number("agent.outputPriceUsdPerMillion", "Output price", "USD per million tokens. Empty is unknown."),
-    isOptional: true,
+    path: "nodes.image",
+    label: "Image",
+    hint: "It needs Python 3.11 or later, and for prime-rl its install in /app/.venv.",
+    kind: "text",
+    isWide: true,
   },
 );
+
+export const BENCHMARK_SECTIONS: Sections = {
+  Benchmark: [
+    BUDGET,
+    TRAINER,
+    { path: "tasks", label: "Task", hint: "Its reference job is timed.", kind: "list" },
+    BASE_MODELS,
+  ],
+  Pods: POD_SETTINGS,
+};
 
 export const TUNE_SECTIONS: Sections = {
   "Train a model for this task": [
@@ -77,6 +140,8 @@ export function runSections(tasks: readonly { family: string; train: number }[],
       meanings: {
         nano: "A tiny agent learns to train two tiny models. Minutes on any machine, for nothing.",
         local: "A Hugging Face model or a chat API as the agent, on real base models. It wants a GPU.",
+        "cloud-smoke": "One small step on Tinker, Runpod and prime-rl, for a few dollars. Run it before cloud.",
+        cloud: "The experiment at full size, with a 35B agent. It needs both keys and a budget.",
       } satisfies Record<(typeof PRESETS)[number], string>,
     }),
     Run: [
@@ -105,6 +170,18 @@ export function runSections(tasks: readonly { family: string; train: number }[],
       BASE_MODELS,
       ...only(trains, number("heldOutEvery", "Probe every", "Steps between held-out probes.")),
     ],
+    "Compute and money": [
+      BUDGET,
+      TRAINER,
+      {
+        path: "nodes.provider",
+        label: "Nodes",
+        hint: "own is this machine and your hosts.",
+        kind: "one",
+        options: NODE_SOURCES,
+      },
+      ...POD_SETTINGS,
+    ],
     "Outer loop": [
       number("groupsPerStep", "Groups per step", "Each group is one task."),
       number("groupSize", "Group size", "Episodes that are compared with each other."),
@@ -119,22 +196,22 @@ export function runSections(tasks: readonly { family: string; train: number }[],
       {
         path: "agent.model",
         label: "Model",
-        hint: "nano-agent, a Hugging Face id, openai:MODEL or anthropic:MODEL.",
+        hint: "nano-agent, a Hugging Face id, tinker:MODEL, openai:MODEL or anthropic:MODEL.",
         kind: "text",
       },
       number("agent.temperature", "Temperature", "For sampling and for training."),
       ...API_SETTINGS,
       ...only(
-        trains,
+        (config) => trains(config) && !isHosted(config.agent.model),
         {
           path: "agent.targetModules",
           label: "LoRA modules",
           hint: "Separated by commas, or all-linear.",
           kind: "list",
         },
-        number("agent.loraRank", "LoRA rank", "The size of the adapter."),
         number("agent.loraAlpha", "LoRA alpha", "The adapter is scaled by alpha over rank."),
       ),
+      ...only(trains, number("agent.loraRank", "LoRA rank", "The size of the adapter.")),
     ],
     Episode: [
       { path: "episode.instructions", label: "Instructions", hint: "The agent's system prompt.", kind: "long" },

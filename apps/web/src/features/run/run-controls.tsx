@@ -1,4 +1,5 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { formatCost } from "@trainwright/core";
 import { Archive, Columns2, Copy, Pause, Pencil, Play, Trash2, X } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
@@ -22,11 +23,12 @@ const EXPORTS = {
 export function RunControls({ run }: { run: Run }) {
   const { runId, status, lastCheckpoint, config, isArchived } = run;
   const [{ runs }, queries, router] = [useTRPCClient(), useQueryClient(), useRouter()];
-  const [dialog, setDialog] = useState<"rename" | "cancel" | "delete" | null>(null);
+  const [dialog, setDialog] = useState<"resume" | "rename" | "cancel" | "delete" | null>(null);
   const [name, setName] = useState(run.name);
+  const [budget, setBudget] = useState("");
   const actions = {
     pause: () => runs.pause.mutate({ runId }),
-    resume: () => runs.resume.mutate({ runId }),
+    resume: () => runs.resume.mutate({ runId, budgetUsd: dialog ? Number(budget) : undefined }),
     cancel: () => runs.cancel.mutate({ runId }),
     rename: () => runs.edit.mutate({ runId, name }),
     archive: () => runs.edit.mutate({ runId, isArchived: !isArchived }),
@@ -42,9 +44,16 @@ export function RunControls({ run }: { run: Run }) {
   function open(next: typeof dialog): void {
     reset();
     setName(run.name);
+    setBudget(String(config.budgetUsd));
     setDialog(next);
   }
   const asking = { error: error?.message, onConfirm: () => dialog && mutate(dialog), onClose: () => open(null) };
+  const forms = {
+    train: "/runs/new",
+    evaluate: "/runs/new",
+    tune: `/tasks/${config.tasks[0]}`,
+    benchmark: "/compute/benchmark",
+  };
   const isOver = status === "completed" || status === "cancelled";
 
   return (
@@ -56,7 +65,11 @@ export function RunControls({ run }: { run: Run }) {
         </Button>
       )}
       {status === "paused" && (
-        <Button variant="primary" disabled={isPending} onClick={() => mutate("resume")}>
+        <Button
+          variant="primary"
+          disabled={isPending}
+          onClick={() => (config.budgetUsd === undefined ? mutate("resume") : open("resume"))}
+        >
           <Play /> Resume
         </Button>
       )}
@@ -80,7 +93,7 @@ export function RunControls({ run }: { run: Run }) {
           <Pencil /> Rename
         </MenuItem>
         <MenuItem>
-          <Link href={config.mode === "tune" ? `/tasks/${config.tasks[0]}?copy=${runId}` : `/runs/new?copy=${runId}`}>
+          <Link href={`${forms[config.mode]}?copy=${runId}`}>
             <Copy /> Copy to a new run
           </Link>
         </MenuItem>
@@ -94,6 +107,25 @@ export function RunControls({ run }: { run: Run }) {
         </MenuItem>
       </Menu>
 
+      {dialog === "resume" && (
+        <Dialog
+          title="Resume this run"
+          description={`It has spent ${formatCost(run.costUsd)}. Its budget, in USD:`}
+          action="Resume run"
+          {...asking}
+        >
+          <input
+            aria-label="Budget"
+            type="number"
+            required
+            min={0}
+            step="any"
+            value={budget}
+            onChange={({ target }) => setBudget(target.value)}
+            className={INPUT}
+          />
+        </Dialog>
+      )}
       {dialog === "rename" && (
         <Dialog title="Rename this run" description="Links to it keep working." action="Rename" {...asking}>
           <input

@@ -42,12 +42,13 @@ function Baselines({ tasks }: { tasks: TaskScores[] }) {
 }
 
 function Settings({ run: { runId, codeVersion, config } }: { run: Run }) {
-  const { name: _, tune, ...settings } = config;
+  const { name: _, tune, nodes, ...settings } = config;
   const entries = Object.entries(
     flatSettings({
       id: runId,
       version: codeVersion ?? undefined,
       ...settings,
+      ...(nodes.provider === "runpod" && { nodes }),
       ...(config.mode === "tune" && { tune }),
     }),
   );

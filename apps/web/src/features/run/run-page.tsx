@@ -10,6 +10,8 @@ import { Notice } from "~/ui/notice.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
 import { Tabs } from "~/ui/tabs.tsx";
 import { EpisodeFinder } from "../episodes/episode-finder.tsx";
+import { BenchmarkView } from "./benchmark-view.tsx";
+import { CostView } from "./cost-view.tsx";
 import { FailuresView } from "./failures-view.tsx";
 import { HealthCharts } from "./health-charts.tsx";
 import { LearningCharts } from "./learning-charts.tsx";
@@ -22,7 +24,7 @@ import { TuneView } from "./tune-view.tsx";
 import { WithCurves } from "./with-curves.tsx";
 
 const CHARTS = { learning: LearningCharts, failures: FailuresView, strategy: StrategyCharts, health: HealthCharts };
-const TABS = ["learning", "failures", "strategy", "health", "episodes", "details"] as const;
+const TABS = ["learning", "failures", "strategy", "health", "episodes", "cost", "details"] as const;
 
 export function RunPage({ runId }: { runId: string }) {
   const run = useQuery(useTRPC().runs.get.queryOptions({ runId }));
@@ -35,6 +37,7 @@ export function RunPage({ runId }: { runId: string }) {
 }
 
 function RunView({ run }: { run: Run }) {
+  const View = { train: AgentView, evaluate: AgentView, tune: TuneView, benchmark: BenchmarkView }[run.config.mode];
   const badges = (
     <>
       <StatusBadge status={run.status} />
@@ -52,7 +55,8 @@ function RunView({ run }: { run: Run }) {
           {warning}
         </Notice>
       ))}
-      {run.config.mode === "tune" ? <TuneView run={run} /> : <AgentView run={run} />}
+      {run.delay && <Notice tone="warn">{run.delay}</Notice>}
+      <View run={run} />
     </>
   );
 }
@@ -70,6 +74,8 @@ function AgentView({ run }: { run: Run }) {
       <Tabs label="Views of the run" tabs={tabs} value={tab} onChange={setTab}>
         {tab === "episodes" ? (
           <EpisodeFinder run={run} />
+        ) : tab === "cost" ? (
+          <CostView run={run} />
         ) : tab === "details" ? (
           <RunDetails run={run} />
         ) : (

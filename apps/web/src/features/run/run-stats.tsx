@@ -24,6 +24,8 @@ export function RunStats({ run }: { run: Run }) {
       "Time left": secondsLeft === null ? "–" : `about ${formatDuration(secondsLeft)}`,
     }),
     Spent: formatCost(run.costUsd),
+    ...(run.config.budgetUsd !== undefined && { Budget: formatCost(run.config.budgetUsd) }),
+    ...(run.forecastUsd !== null && { Forecast: formatCost(run.forecastUsd) }),
     ...(forkedFrom && {
       "Forked from": (
         <Link href={`/runs/${forkedFrom.runId}`} className="link">

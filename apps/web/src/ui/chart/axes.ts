@@ -1,4 +1,4 @@
-import { formatNumber, formatScore, formatShare } from "@trainwright/core";
+import { formatCost, formatNumber, formatScore, formatShare } from "@trainwright/core";
 
 /** What charts that share a step axis have in common. */
 export interface StepAxis {
@@ -47,6 +47,7 @@ export const SCALES = {
   },
   share: { ticks: () => evenTicks(0, 1, 0.25), tick: formatShare, format: formatShare },
   any: { ticks: roundTicks, tick: formatNumber, format: formatNumber },
+  cost: { ticks: roundTicks, tick: (value) => `$${formatNumber(value)}`, format: formatCost },
   log: {
     ticks(least, greatest) {
       const powers = evenTicks(Math.log10(least) - 0.01, Math.log10(greatest) + 0.01, 1);

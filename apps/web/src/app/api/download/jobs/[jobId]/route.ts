@@ -3,5 +3,5 @@ import { downloadFolder } from "~/server/download.ts";
 
 export async function GET(_: Request, { params }: { params: Promise<{ jobId: string }> }): Promise<Response> {
   const { jobId } = await params;
-  return downloadFolder((db) => jobModelFolder(db, jobId));
+  return downloadFolder(({ db }) => jobModelFolder(db, jobId));
 }

@@ -1,4 +1,4 @@
-import { checkpointFolder } from "@trainwright/api";
+import { checkpointFolder, fetchAdapter } from "@trainwright/api";
 import { downloadFolder } from "~/server/download.ts";
 
 export async function GET(
@@ -7,5 +7,8 @@ export async function GET(
 ): Promise<Response> {
   const { runId, step } = await params;
   if (!/^\d{1,6}$/.test(step)) return new Response("A step is a whole number.", { status: 404 });
-  return downloadFolder((db) => checkpointFolder(db, runId, Number(step)));
+  return downloadFolder(async (context) => {
+    await fetchAdapter(context, runId, Number(step));
+    return checkpointFolder(context.db, runId, Number(step));
+  });
 }

@@ -1,0 +1,3 @@
+export { BenchmarkPage as default } from "~/features/compute/benchmark-page.tsx";
+
+export const metadata = { title: "GPU benchmark" };

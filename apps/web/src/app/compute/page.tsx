@@ -1,0 +1,3 @@
+export { ComputePage as default } from "~/features/compute/compute-page.tsx";
+
+export const metadata = { title: "Compute" };
