@@ -3,22 +3,25 @@ import { defineConfig } from "vitest/config";
 // These only end a hang. No test measures speed.
 const timeouts = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll: { timeout: 540_000, interval: 100 } } };
 
+const onServices = (name: string) => ({
+  test: {
+    name,
+    include: [`e2e/${name}/*.test.ts`],
+    globalSetup: "e2e/support/global-setup.ts",
+    // The files share the nodes, and a node trains one job at a time.
+    fileParallelism: false,
+    isolate: false,
+    ...timeouts,
+  },
+});
+
 export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", include: ["{apps,packages}/*/src/**/*.test.ts"], isolate: false, ...timeouts } },
       { test: { name: "cli", include: ["e2e/cli/*.test.ts"], ...timeouts } },
-      {
-        test: {
-          name: "integration",
-          include: ["e2e/integration/*.test.ts"],
-          globalSetup: "e2e/support/global-setup.ts",
-          // The files share the nodes, and a node trains one job at a time.
-          fileParallelism: false,
-          isolate: false,
-          ...timeouts,
-        },
-      },
+      onServices("integration"),
+      onServices("opt-in"),
     ],
   },
 });

@@ -10,6 +10,7 @@ import { packageProgram, ROOT, RUNTIME } from "../apps/cli/src/paths.ts";
 import { reportErrors } from "../apps/cli/src/report-errors.ts";
 import type { Command } from "../apps/cli/src/run-program.ts";
 import { ensureChromium } from "./support/chromium.ts";
+import { ensureSshd } from "./support/machine.ts";
 
 const env = readEnv();
 let devPython: Promise<string> | undefined;
@@ -22,7 +23,13 @@ async function pythonTool(...args: string[]): Promise<Command> {
   return [await devPython, "-m", ...args];
 }
 
-const vitest = (project: string): Command => [packageProgram("vitest"), "run", "--project", project];
+const vitest = (project: string, ...files: string[]): Command => [
+  packageProgram("vitest"),
+  "run",
+  "--project",
+  project,
+  ...files,
+];
 
 /** Longest first, so that two at a time end together. Each installs what it needs, and gives its commands. */
 const CHECKS: Record<string, () => Promise<Command[]>> = {
@@ -30,7 +37,10 @@ const CHECKS: Record<string, () => Promise<Command[]>> = {
     await Promise.all([ensureChromium(env), ensureWebBuild()]);
     return [[packageProgram("playwright"), "test", "--config", "e2e/browser"]];
   },
-  integration: async () => [vitest("integration")],
+  async integration() {
+    await ensureSshd();
+    return [vitest("integration")];
+  },
   cli: async () => [vitest("cli")],
   runtime: async () => [await pythonTool("pytest", "--quiet")],
   types: async () => [
@@ -44,6 +54,12 @@ const CHECKS: Record<string, () => Promise<Command[]>> = {
     await pythonTool("ruff", "check"),
     await pythonTool("ruff", "format", "--check"),
   ],
+};
+
+/** These install gigabytes, so they run only when they are named. */
+const OPT_IN: typeof CHECKS = {
+  skyrl: async () => [vitest("opt-in", "skyrl")],
+  verifiers: async () => [vitest("opt-in", "verifiers")],
 };
 
 /** Each check's output is shown whole, once it ends, as two run at a time. */
@@ -63,10 +79,12 @@ async function runCheck(name: string, commands: Command[]) {
 
 await reportErrors(async () => {
   const names = process.argv.slice(2);
-  const unknown = names.find((name) => !Object.hasOwn(CHECKS, name));
-  if (unknown) throw new InputError(`There is no check "${unknown}". Choose from ${Object.keys(CHECKS).join(", ")}.`);
+  const all = { ...CHECKS, ...OPT_IN };
+  const unknown = names.find((name) => !Object.hasOwn(all, name));
+  if (unknown) throw new InputError(`There is no check "${unknown}". Choose from ${Object.keys(all).join(", ")}.`);
 
-  const chosen = Object.entries(CHECKS).filter(([name]) => names.length === 0 || names.includes(name));
+  const chosen =
+    names.length === 0 ? Object.entries(CHECKS) : Object.entries(all).filter(([name]) => names.includes(name));
   const waiting = await Promise.all(chosen.map(async ([name, prepare]) => [name, await prepare()] as const));
   console.log(`Running ${chosen.map(([name]) => name).join(", ")}…`);
   async function lane() {

@@ -100,13 +100,16 @@ test("episodes are filtered, ordered and paged", async ({ page, db, trained }) =
   await expect(listed).toHaveText(episodes.slice(50, 100).map(nameOf));
 
   await page.getByLabel("Outcome").selectOption("no uplift");
+  const flat = episodes.filter(({ uplift }) => uplift === 0);
+  await expect(listed).toHaveText(flat.slice(0, 50).map(nameOf));
   await page.getByLabel("Base model").selectOption("nano-small");
+  const wanted = flat.filter(({ job }) => job?.baseModel === "nano-small");
+  await expect(listed).toHaveText(wanted.map(nameOf));
   await page.getByLabel("Order").selectOption("best");
-  await page.getByRole("searchbox").fill("BASE_MODEL");
-  const wanted = episodes
-    .filter(({ uplift, job }) => uplift === 0 && job?.baseModel === "nano-small")
-    .sort((a, b) => Number(b.reward) - Number(a.reward));
+  wanted.sort((a, b) => Number(b.reward) - Number(a.reward));
   expect(wanted.length).toBeGreaterThan(1);
+  await expect(listed).toHaveText(wanted.map(nameOf));
+  await page.getByRole("searchbox").fill("BASE_MODEL");
   await expect(card(page, "Episodes").locator("mark")).toHaveText(wanted.map(() => "base_model"));
   await expect(page).toHaveURL(/q=BASE_MODEL/);
   await page.reload();

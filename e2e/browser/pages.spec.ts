@@ -56,6 +56,9 @@ test("every page passes axe in light on a desktop and in dark on a phone, and fi
     "/tasks": "ledger-3",
     "/tasks/new": "Answer column",
     "/tasks/ledger-3": "Reference job",
+    [`${run}?tab=cost`]: "shared an earlier job",
+    "/compute": "A benchmark puts",
+    "/compute/benchmark": "RUNPOD_API_KEY is not set",
     "/leaderboard": "Finished evaluations",
   };
   for (const [path, text] of Object.entries(pages)) {

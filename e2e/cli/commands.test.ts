@@ -8,13 +8,16 @@ import { startChatApi } from "../support/chat-api.ts";
 import { commandJson, servicesAreRunning, startCommand } from "../support/cli.ts";
 import { temporaryHome } from "../support/home.ts";
 import { PEOPLE_CSV } from "../support/jobs.ts";
+import { FakeRunpod, RUNPOD_KEY } from "../support/runpod.ts";
 
 const home = await temporaryHome();
 const start = (line: string, env?: Record<string, string>) => startCommand(home, line, env);
 const json = (line: string) => commandJson(home, line);
+const runpod = await Object.assign(new FakeRunpod(), { hasMachines: false }).start();
 let hold: Hold | undefined;
 afterAll(async () => {
   await hold?.release();
+  await runpod.close();
   await home.remove();
 });
 
@@ -36,7 +39,8 @@ test("Ctrl-C pauses a run and stops the services, and resume takes it to the end
   expect([code, status, servicesAreRunning(home)]).toEqual([130, "paused", false]);
 
   // Kept for the tests below too, as each command would take seconds to start its own.
-  hold = await holdServices(readEnv({ ...home.env, TRAINWRIGHT_NODES: "1" }), TRAINING_SERVICES);
+  const cloud = { RUNPOD_API_KEY: RUNPOD_KEY, RUNPOD_BASE_URL: runpod.url };
+  hold = await holdServices(readEnv({ ...home.env, ...cloud, TRAINWRIGHT_NODES: "1" }), TRAINING_SERVICES);
   const score = expect.any(Number);
   const scores = { episodes: 2, reward: score, validation: score, quality: score, speed: score, heldOutReward: null };
   const steps = [1, 2, 3].map((step) => ({ step, ...scores }));
@@ -139,4 +143,30 @@ test.concurrent.each([
 ])("`%s` with %j gets one message and exit code 2", async (line, env, message) => {
   const { code, stdout, stderr } = await start(`${line} --json`, env).ended;
   expect([code, stdout, stderr.trim().split("\n")]).toEqual([2, "", [expect.stringContaining(message)]]);
+});
+
+test("a paid run needs a budget and both keys, and Ctrl-C or stop leaves no pod", async () => {
+  const [unfunded, keyless] = await Promise.all([start("run cloud").ended, start("run cloud-smoke").ended]);
+  expect([unfunded.code, unfunded.stderr]).toEqual([2, expect.stringContaining("must have a budget")]);
+  expect([keyless.code, keyless.stderr, runpod.pods]).toEqual([2, expect.stringContaining("TINKER_API_KEY"), []]);
+
+  await writeFile(join(home.folder, "pods.toml"), '[nodes]\nprovider = "runpod"\n');
+  const first = start("run pods.toml --budget 5 --json");
+  await expect.poll(() => runpod.running.length).toBe(1);
+  first.child.kill("SIGINT");
+  const { code, stdout, stderr } = await first.ended;
+  expect([code, stderr, runpod.running]).toEqual([130, expect.stringContaining("must stay online"), []]);
+
+  const second = start(`resume ${JSON.parse(stdout).runId} --budget 6`);
+  await expect.poll(() => runpod.running.length).toBe(1);
+  expect(await json("stop")).toMatchObject({ runs: 1, podsLeft: 0 });
+  expect([runpod.running, (await second.ended).stdout]).toEqual([[], expect.stringContaining("is paused")]);
+});
+
+test("job export writes a verifiers environment with its TOML", async () => {
+  await json("task example multi-hop-full full-job");
+  const { out } = await json("job export full-job --task multi-hop-full --out exported");
+  const read = (path: string) => readFile(join(out, path), "utf8");
+  expect(await read("rl.toml")).toMatch(/max_steps = 50.*name = "Qwen\/Qwen3-1.7B".*rank = 16/s);
+  expect(await read("trainwright_job/workspace/environment.py")).toBe(await read("../full-job/environment.py"));
 });

@@ -157,7 +157,7 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
     gone.close();
     async function check(credentials: object, agent = {}) {
       const stop = app.startWorker({ apis: { [provider]: credentials } });
-      await expect.poll(() => app.bus.queues.get("checkLaunch").getWorkersCount()).toBe(1);
+      await app.workerAnswers();
       const checks = await app.api.runs.check({ config: { agent: { model: `${provider}:model`, ...agent } } });
       await stop();
       return checks
@@ -172,7 +172,7 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
     expect(await check({ ...right, apiKey: "wrong" })).toMatch(RegExp(`^Key failed.*401. Set ${keySetting}`));
     expect(await check({})).toContain(`Key failed: ${keySetting} is not set`);
     expect(await check(right, { baseUrl: gone.url })).toMatch(/No key will be sent.\nEndpoint failed.*did not answer/);
-    expect([api.calls.length, await app.db.launchCheck.count()]).toEqual([0, 0]);
+    expect([api.calls.length, await app.db.question.count()]).toEqual([0, 0]);
   });
 
   test("a key is not sent to an endpoint that it was not set for", async ({ app }) => {

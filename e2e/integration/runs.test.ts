@@ -164,9 +164,21 @@ test("the ledger holds every LLM call and node-second, and an unknown price is n
   const turns = await app.db.episodeEvent.count({ where: { eventJson: { startsWith: '{"kind":"assistant"' } } });
   expect([ofKind("llm").length, ofKind("update").length]).toEqual([turns, 1]);
   expect(new Set(ofKind("node").map(({ jobId }) => jobId)).size).toBe((await app.db.job.count()) + 1);
-  expect((await app.api.runs.get(priced)).costUsd).toBeCloseTo(
-    sum(ofKind("node").map(({ seconds }) => Number(seconds))),
+  const [busy, idle] = ["busy", "idle"].map((phase) => ofKind("node").filter((row) => row.phase === phase));
+  expect((await app.api.runs.get(priced)).costUsd).toBeCloseTo(sum(busy?.map(({ seconds }) => Number(seconds)) ?? []));
+  expect(new Set(idle?.map(({ runId }) => runId)), "no run pays for an idle node of the user's own").toEqual(
+    new Set([null]),
   );
+  for (const { id, createdAt, meteredAt } of await app.db.node.findMany()) {
+    const seconds = sum(rows.filter(({ nodeId }) => nodeId === id).map((row) => Number(row.seconds)));
+    expect(seconds).toBeCloseTo((Number(meteredAt) - Number(createdAt)) / 1000, 1);
+  }
+
+  const { steps, saved } = await app.api.runs.costs(priced);
+  const episodes = await Promise.all((await app.api.runs.episodes(priced)).map((each) => app.api.episodes.get(each)));
+  const onJobs = sum(episodes.map(({ cost }) => Number(cost.jobUsd)));
+  expect(steps.find(({ step, kind }) => step === 1 && kind === "node")?.costUsd).toBeCloseTo(onJobs);
+  expect([onJobs > 0, saved.episodes]).toEqual([true, episodes.filter(({ sharesJob }) => sharesJob).length]);
 
   await app.startQuickWorker({ nodePriceUsdPerHour: null });
   await expect.poll(() => app.db.node.count({ where: { priceUsdPerHour: null } })).toBe(2);

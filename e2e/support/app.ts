@@ -1,7 +1,7 @@
 /** The `app` fixture: an empty database and Redis, the API, and workers that a test starts and stops. */
 import { randomUUID } from "node:crypto";
 import { type Api, createCaller } from "@trainwright/api";
-import { RuntimeClient } from "@trainwright/compute";
+import { DEFAULT_TIMING, Pool, type PoolSettings, RuntimeClient } from "@trainwright/compute";
 import type { Files, RunConfigInput } from "@trainwright/core";
 import { type Baseline, connectDb, type Db, type RunStatus } from "@trainwright/db";
 import { migrate, withPg } from "@trainwright/db/migrate";
@@ -10,7 +10,7 @@ import { type Bus, connectBus } from "@trainwright/queue";
 import { Redis } from "ioredis";
 import { pino } from "pino";
 import { test as base, expect, inject } from "vitest";
-import { MIGRATIONS } from "../../apps/cli/src/paths.ts";
+import { MIGRATIONS, RUNTIME } from "../../apps/cli/src/paths.ts";
 import { baselinesFor } from "../../packages/engine/src/baselines.ts";
 import { TASK } from "./jobs.ts";
 import { relay } from "./relay.ts";
@@ -37,6 +37,9 @@ interface WorkerOptions {
   nodeUrls?: string[];
   nodePriceUsdPerHour?: number | null;
   maxFailures?: number;
+  tinkerUrl?: string;
+  webhook?: Engine["webhook"];
+  pool?: { [Part in keyof PoolSettings]?: Partial<PoolSettings[Part]> };
   apis?: Partial<Engine["apis"]>;
 }
 
@@ -56,7 +59,7 @@ export class App {
   /** Returns the function that stops it. */
   startWorker(options: WorkerOptions = {}): () => Promise<void> {
     const { policyUrl, nodeUrls, runtimeToken: token, redisUrl } = { ...addresses, ...options };
-    const { nodePriceUsdPerHour = 0, maxFailures = 3 } = options;
+    const { nodePriceUsdPerHour = 0, maxFailures = 3, pool } = options;
     const stopping = new AbortController();
     const engine: Engine = {
       db: this.db,
@@ -64,7 +67,15 @@ export class App {
       sandbox,
       log: pino({ level: process.env.TEST_LOG_LEVEL ?? "silent" }),
       policy: { url: policyUrl, token, priceUsdPerMillionTokens: 0 },
-      nodes: { urls: nodeUrls, token, priceUsdPerHour: nodePriceUsdPerHour },
+      tinkerUrl: options.tinkerUrl,
+      pool: new Pool(this.db, {
+        local: { urls: nodeUrls, token, priceUsdPerHour: nodePriceUsdPerHour },
+        remote: { urls: [], token, ...pool?.remote },
+        ssh: { hosts: [], privateKey: "", runtimeFolder: RUNTIME, ...pool?.ssh },
+        runpod: { baseUrl: "", device: "cpu", ...pool?.runpod },
+        timing: { ...DEFAULT_TIMING, reconcile: 0.1, retry: 0.5, ...pool?.timing },
+      }),
+      webhook: options.webhook ?? { stallSeconds: 3600 },
       apis: { openai: {}, anthropic: {}, stallMs: 240_000, ...options.apis },
       retry: { maxFailures, firstDelayMs: 10 },
       codeVersion: "test",
@@ -92,6 +103,12 @@ export class App {
     const urls = this.quickNodes.get(key) ?? (await Promise.all(nodeUrls.map(shortened)));
     this.quickNodes.set(key, urls);
     return this.startWorker({ ...options, nodeUrls: urls });
+  }
+
+  /** Waits until a launch's checks would find a worker, and this many nodes. */
+  async workerAnswers(nodes = 1): Promise<void> {
+    await expect.poll(() => this.db.node.count({ where: { healthyAt: { not: null } } })).toBeGreaterThanOrEqual(nodes);
+    await expect.poll(() => this.bus.queues.get("answer").getWorkersCount()).toBeGreaterThan(0);
   }
 
   /** Stores TASK's baselines, which are measured once for all the tests. */

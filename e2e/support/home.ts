@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { readEnv } from "../../apps/cli/src/env.ts";
+import { keyedSettings, readEnv } from "../../apps/cli/src/env.ts";
 import { holdServices } from "../../apps/cli/src/services/hold.ts";
 import type { Addresses, ServiceName } from "../../apps/cli/src/services/stack.ts";
 
@@ -14,7 +14,7 @@ export interface TemporaryHome {
 
 export async function temporaryHome(): Promise<TemporaryHome> {
   const folder = await mkdtemp(join(tmpdir(), "trainwright-test-"));
-  const noKeys = { OPENAI_API_KEY: "", OPENAI_BASE_URL: "", ANTHROPIC_API_KEY: "", ANTHROPIC_BASE_URL: "" };
+  const noKeys = keyedSettings(readEnv());
   const env = {
     TRAINWRIGHT_HOME: folder,
     DATABASE_URL: "",

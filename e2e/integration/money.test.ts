@@ -1,0 +1,93 @@
+import { sum } from "@trainwright/core";
+import { expect, onTestFinished } from "vitest";
+import { addresses, test } from "../support/app.ts";
+import { relay } from "../support/relay.ts";
+import { serve } from "../support/serve.ts";
+
+const PRICES = {
+  inputPriceUsdPerMillion: 1000,
+  cachedPriceUsdPerMillion: 100,
+  outputPriceUsdPerMillion: 2000,
+  trainPriceUsdPerMillion: 500,
+};
+const ON_TINKER = { seed: 3, groupSize: 8, agent: { model: "tinker:nano-agent", ...PRICES } };
+
+/** Tinker's runtime has the policy's own interface, so a real nano policy stands in for it, with its extra routes. */
+async function tinkerStandIn(state: { pause?: string } = {}) {
+  return relay(addresses.policyUrl, async ({ path, body, forward }) => {
+    if (path === "/health") return Response.json({ device: "Tinker", pause: state.pause });
+    if (path.startsWith("/policy/models")) return Response.json({ contextTokens: null });
+    if (path !== "/policy/sample") return forward();
+    if (state.pause) return new Promise(() => {});
+    const reply = await forward();
+    const cachedTokens = JSON.parse(String(body)).priorTokenIds.length;
+    return Response.json({ ...((await reply.json()) as object), cachedTokens }, { status: reply.status });
+  });
+}
+
+async function webhook() {
+  const events: { event: string; text: string }[] = [];
+  let failures = 1;
+  const { url, close } = await serve(
+    ({ body }) => new Response(null, { status: failures-- > 0 ? 503 : events.push(body) && 204 }),
+  );
+  onTestFinished(close);
+  return { url, events };
+}
+
+test("with many turns in flight a run pauses below its budget, and a higher one lets it finish", async ({ app }) => {
+  const { url, events } = await webhook();
+  await app.startQuickWorker({ tinkerUrl: await tinkerStandIn(), webhook: { url, stallSeconds: 3600 } });
+  await app.workerAnswers();
+  const run = await app.launch({ ...ON_TINKER, budgetUsd: 3 });
+  expect(await app.runEnds(run, "paused")).toMatchObject({ isOverBudget: true });
+  await expect.poll(() => app.db.lease.count({ where: run })).toBe(0);
+  const { costUsd } = await app.api.runs.get(run);
+  expect(costUsd).toBeGreaterThan(0);
+  expect(costUsd).toBeLessThan(3);
+  await expect
+    .poll(() => events)
+    .toMatchObject([{ event: "paused", text: expect.stringContaining("budget of $3.00") }]);
+
+  await app.api.runs.resume({ ...run, budgetUsd: 1000 });
+  const ended = await app.runEnds(run);
+  expect(ended.steps, "the pause cost no episode").toMatchObject([{ episodes: 8 }]);
+  const [turns, updates] = (await app.api.runs.costs(run)).kinds;
+  const { inputTokens = 0, cachedTokens = 0, outputTokens = 0 } = turns ?? {};
+  const parts = [
+    (inputTokens - cachedTokens) / 1000,
+    cachedTokens / 10_000,
+    outputTokens / 500,
+    Number(updates?.inputTokens) / 2000,
+  ];
+  expect(Math.min(...parts)).toBeGreaterThan(0);
+  expect(ended.costUsd).toBeCloseTo(sum(parts), 9);
+  expect(ended.costUsd).toBeGreaterThan(3);
+  await expect.poll(() => events.map(({ event }) => event)).toEqual(["paused", "completed"]);
+});
+
+test("a pause at Tinker is shown on the run, and the webhook hears of the stall", async ({ app }) => {
+  const { url, events } = await webhook();
+  const state = { pause: "Sampling is paused. Reason: no capacity" };
+  app.startWorker({ tinkerUrl: await tinkerStandIn(state), webhook: { url, stallSeconds: 3600 } });
+  await app.workerAnswers();
+  const run = await app.launch({ ...ON_TINKER, groupSize: 2, budgetUsd: 1000 });
+  await expect.poll(() => app.db.episodeEvent.count()).toBe(4);
+  await expect.poll(async () => (await app.api.runs.get(run)).delay).toBe(`Tinker says: ${state.pause}`);
+  await app.db.run.updateMany({ data: { activeAt: new Date(0) } });
+  await expect.poll(() => events).toMatchObject([{ event: "stalled", text: expect.stringContaining("no capacity") }]);
+});
+
+test("the forecast follows what finished episodes have cost", async ({ app }) => {
+  app.startWorker({ tinkerUrl: await tinkerStandIn() });
+  await app.workerAnswers();
+  const run = await app.launch({ ...ON_TINKER, steps: 1000, groupSize: 2, episode: { maxTurns: 1 }, budgetUsd: 1e6 });
+  await expect.poll(async () => (await app.api.runs.get(run)).stepsDone).toBeGreaterThan(0);
+  await app.api.runs.pause(run);
+  await expect.poll(() => app.db.episode.count({ where: { status: { in: ["playing", "waiting"] } } })).toBe(0);
+  const [{ costUsd, forecastUsd }, scored] = [
+    await app.api.runs.get(run),
+    await app.db.episode.count({ where: { status: "scored" } }),
+  ];
+  expect(forecastUsd).toBeCloseTo((Number(costUsd) / scored) * 2000, 6);
+});

@@ -1,0 +1,44 @@
+import { join } from "node:path";
+import getPort from "get-port";
+import { onTestFinished } from "vitest";
+import { RUNTIME } from "../../apps/cli/src/paths.ts";
+import type { Command } from "../../apps/cli/src/run-program.ts";
+import { Daemon } from "../../apps/cli/src/services/daemon.ts";
+import { addresses } from "./app.ts";
+import { temporaryHome } from "./home.ts";
+
+export async function temporaryFolder(): Promise<string> {
+  const { folder, remove } = await temporaryHome();
+  onTestFinished(remove);
+  return folder;
+}
+
+interface Server {
+  command(port: number, folder: string): Command;
+  health: string;
+  cwd?: string;
+  env?: Record<string, string>;
+}
+
+/** Runs a server on a free loopback port for the rest of the test, and returns its URL. */
+export async function startServer({ command, health, cwd = RUNTIME, env }: Server): Promise<string> {
+  const [port, folder] = [await getPort({ host: "127.0.0.1" }), await temporaryFolder()];
+  const url = `http://127.0.0.1:${port}`;
+  async function probe(): Promise<void> {
+    const response = await fetch(url + health, { headers: { authorization: `Bearer ${addresses.runtimeToken}` } });
+    if (!response.ok) throw new Error(await response.text());
+  }
+  const log = process.env.TEST_SERVER_LOG ?? join(folder, "log");
+  const daemon = new Daemon({ name: url, command: command(port, folder), cwd, env, log, probe });
+  onTestFinished(() => daemon.stop());
+  await daemon.start();
+  return url;
+}
+
+export function startRuntime(python: string, args: string[], env: Record<string, string> = {}): Promise<string> {
+  return startServer({
+    command: (port, folder) => [python, "-m", ...args, `--port=${port}`, `--cache=${join(folder, "cache")}`],
+    health: "/health",
+    env: { RUNTIME_TOKEN: addresses.runtimeToken, ...env },
+  });
+}
