@@ -1,4 +1,4 @@
-import { sum } from "@trainwright/core";
+import { DEFAULT_RUN_CONFIG, sum } from "@trainwright/core";
 import { expect, onTestFinished } from "vitest";
 import { addresses, test } from "../support/app.ts";
 import { relay } from "../support/relay.ts";
@@ -10,7 +10,12 @@ const PRICES = {
   outputPriceUsdPerMillion: 2000,
   trainPriceUsdPerMillion: 500,
 };
-const ON_TINKER = { seed: 3, groupSize: 8, agent: { model: "tinker:nano-agent", ...PRICES } };
+const ON_TINKER = {
+  episode: DEFAULT_RUN_CONFIG.episode,
+  seed: 3,
+  groupSize: 8,
+  agent: { model: "tinker:nano-agent", ...PRICES },
+};
 
 /** Tinker's runtime has the policy's own interface, so a real nano policy stands in for it, with its extra routes. */
 async function tinkerStandIn(state: { pause?: string } = {}) {

@@ -1,8 +1,10 @@
 /** Our Tinker runtime, through the real SDK, against SkyRL's Tinker-compatible server. */
 import { dirname, join } from "node:path";
+import { DEFAULT_RUN_CONFIG } from "@trainwright/core";
 import { checkpointDigest, getArtifact } from "@trainwright/db";
 import { expect } from "vitest";
 import { readEnv } from "../../apps/cli/src/env.ts";
+import { fromCondaForge } from "../../apps/cli/src/install/programs.ts";
 import { ensureTinker, ensureVenv } from "../../apps/cli/src/install/python.ts";
 import { RUNTIME } from "../../apps/cli/src/paths.ts";
 import { test } from "../support/app.ts";
@@ -11,7 +13,11 @@ import { serve } from "../support/serve.ts";
 
 const MODEL = join(RUNTIME, "models/nano-agent");
 const PRICES = { inputPriceUsdPerMillion: 1, outputPriceUsdPerMillion: 1, trainPriceUsdPerMillion: 1 };
-const ON_TINKER = { budgetUsd: 10, agent: { model: `tinker:${MODEL}`, ...PRICES } };
+const ON_TINKER = {
+  episode: DEFAULT_RUN_CONFIG.episode,
+  budgetUsd: 10,
+  agent: { model: `tinker:${MODEL}`, ...PRICES },
+};
 const env = readEnv();
 
 const startTinkerRuntime = (python: string, TINKER_BASE_URL: string, TINKER_API_KEY = "tml-test") =>
@@ -21,7 +27,8 @@ test("a short nano run trains its agent on SkyRL, and a fork starts from its che
   timeout: 3_600_000,
 }, async ({ app }) => {
   // SkyRL cannot answer the SDK that the product pins, so the runtime gets this venv's older one.
-  const python = await ensureVenv(env, "skyrl", ["skyrl[tinker,jax]==0.3.0", "tinker==0.24.1", "psutil", "uv"]);
+  const packages = ["skyrl[tinker,jax]==0.3.0", "tinker==0.24.1", "torch==2.13.0", "psutil", "uv"];
+  const python = await ensureVenv(env, "skyrl", packages, await fromCondaForge(env, "python", "python=3.12"));
   const bin = dirname(python);
   const skyrl = await startServer({
     // It must be started by `uv run`, as it starts its engine in the same way.

@@ -9,8 +9,8 @@ import { Installation } from "./cache.ts";
 const REQUIREMENTS = join(RUNTIME, "requirements.txt");
 const PYTORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu";
 
-async function makeVenv(folder: string): Promise<string> {
-  await runProgram([findPython().path, "-m", "venv", folder]);
+async function makeVenv(folder: string, base = findPython().path): Promise<string> {
+  await runProgram([base, "-m", "venv", folder]);
   return join(folder, "bin/python");
 }
 
@@ -41,10 +41,15 @@ export async function ensureRuntime(env: Env): Promise<string> {
 }
 
 /** The Python of a venv that holds only these packages. */
-export async function ensureVenv(env: Env, name: string, requirements: string[]): Promise<string> {
-  const folder = await new Installation(env, name, [findPython().path, ...requirements]).ensure(async (venv) => {
+export async function ensureVenv(
+  env: Env,
+  name: string,
+  requirements: string[],
+  base = findPython().path,
+): Promise<string> {
+  const folder = await new Installation(env, name, [base, ...requirements]).ensure(async (venv) => {
     console.error(`Installing ${name}…`);
-    await pipInstall(await makeVenv(venv), requirements, false);
+    await pipInstall(await makeVenv(venv, base), requirements, false);
   });
   return join(folder, "bin/python");
 }

@@ -60,11 +60,17 @@ class Waits(logging.Handler):
 
 
 def _explained(error: Exception) -> Exception:
-    # A refusal that comes while the SDK polls is wrapped in a ValueError.
-    status = getattr(error, "status_code", None) or getattr(error.__cause__, "status_code", 0)
+    status = _status_behind(error)
     is_users = str(getattr(error, "category", "")).lower().endswith("user")
     if "api_key" in str(error).lower() or "api key" in str(error).lower():
         status = 401
     if status in REFUSALS or is_users:
         return RefusedError("tinker", f"{REFUSALS.get(status, REFUSALS[400])}: {error}")
     return PassingError(f"Tinker failed: {type(error).__name__}: {error}")
+
+
+def _status_behind(error: BaseException | None) -> int:
+    """The SDK wraps some refusals in other errors, and fails in its own handling of others."""
+    if error is None:
+        return 0
+    return getattr(error, "status_code", 0) or _status_behind(error.__cause__ or error.__context__)
