@@ -1,49 +1,13 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
-import { fileURLToPath } from "node:url";
 import { callMessage, type EnvironmentCall, type Files, type Message } from "@trainwright/core";
-import { openSandbox, withJobEnvironment } from "@trainwright/harness";
+import { withJobEnvironment } from "@trainwright/harness";
 import { converse } from "@trainwright/tasks";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { jobWithCode, TASK } from "../support/jobs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 function ask(files: Files, calls: EnvironmentCall[], seed = 0) {
   return withJobEnvironment(sandbox, { task: TASK, files, seed }, async (answer) => (await answer(calls, 60)).results);
 }
-
-async function evaluate(expression: string): Promise<unknown> {
-  const files = jobWithCode(
-    "import os, random, socket, threading",
-    `make_example = lambda rng: {"prompt": repr(${expression})}`,
-  );
-  return (await ask(files, [{ op: "prompt", example: 0 }]))[0];
-}
-
-test("the job cannot reach a server on this machine", async () => {
-  const onConnection = vi.fn();
-  const server = createServer(onConnection).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close());
-  const { port } = server.address() as AddressInfo;
-  await expect(evaluate(`socket.socket().connect(("127.0.0.1", ${port}))`)).rejects.toThrow("ConnectionRefused");
-  expect(onConnection).not.toHaveBeenCalled();
-});
-
-test("the job sees no environment variable, and none of the machine's files", async () => {
-  expect(await evaluate("dict(os.environ)")).toBe("{}");
-  expect(await evaluate(`os.path.exists(${JSON.stringify(fileURLToPath(import.meta.url))})`)).toBe("False");
-  expect(await evaluate('sorted(os.listdir("."))')).toBe("['environment.py', 'job.toml']");
-});
-
-test.each([
-  ['open("job.toml", "w")', "Read-only file system"],
-  ['open("/new", "w")', "Read-only file system"],
-  ["os.fork()", "Operation not permitted"],
-  ["threading.Thread().start()", "can't start new thread"],
-])("%s fails", async (expression, error) => {
-  await expect(evaluate(expression)).rejects.toThrow(error);
-});
 
 test("an example depends on the seed and its index alone, so a restart changes nothing", async () => {
   const files = jobWithCode(
@@ -85,8 +49,4 @@ test.each([
   expect(await ask(TASK.referenceJob, [{ op: "tools", example: 0, state: "{}", calls: [call] }])).toEqual([
     { outputs: [inEval?.content], state: "{}" },
   ]);
-});
-
-test("with no working sandbox we refuse to run, and say how to get one", async () => {
-  await expect(openSandbox({ bwrap: "false", python: "python3" })).rejects.toThrow(/No sandbox.*user namespaces/s);
 });

@@ -19,9 +19,9 @@ export function checkNode() {
 }
 
 export function checkPlatform() {
-  if (process.platform !== "linux") {
+  if (process.platform !== "linux" && process.platform !== "darwin") {
     const remedy = process.platform === "win32" ? "WSL2" : "a Linux virtual machine";
-    throw new MachineError(`The sandbox for the agent's code needs Linux. Run Trainwright in ${remedy}.`);
+    throw new MachineError(`The sandbox for the agent's code needs Linux or macOS. Run Trainwright in ${remedy}.`);
   }
 }
 

@@ -28,10 +28,16 @@ export interface FileLimits {
 export function workspaceProblem(files: Files, { maxFiles, maxFileBytes }: FileLimits): string | undefined {
   const paths = Object.keys(files);
   if (paths.length > maxFiles) return `A workspace holds at most ${maxFiles} files.`;
+  // As a Mac's disk would see them.
+  const folded = (path: string) => path.normalize("NFD").toLowerCase();
+  const others = paths.map(folded);
   for (const [path, content] of Object.entries(files)) {
     const bytes = new TextEncoder().encode(content).length;
     if (bytes > maxFileBytes) return `${path} is ${bytes} bytes; the limit is ${maxFileBytes}.`;
-    if (paths.some((other) => other.startsWith(`${path}/`))) return `${path} cannot be both a file and a folder.`;
+    if (others.filter((other) => other === folded(path)).length > 1)
+      return `${path} differs from another path only in letter case.`;
+    if (others.some((other) => other.startsWith(`${folded(path)}/`)))
+      return `${path} cannot be both a file and a folder.`;
   }
   return undefined;
 }

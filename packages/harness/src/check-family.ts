@@ -2,8 +2,8 @@
 import { checkToolCall, isCorrect, type Message, messageOf } from "@trainwright/core";
 import { type Example, generatedTask, solved, type Task, type TaskDefinition } from "@trainwright/tasks";
 import { probeJob } from "./probe.ts";
-import type { Sandbox } from "./sandbox/bubblewrap.ts";
 import { type JobEnvironment, withJobEnvironment } from "./sandbox/job-environment.ts";
+import type { Sandbox } from "./sandbox/sandboxes.ts";
 
 const REFERENCE_EXAMPLES = 8;
 

@@ -2,6 +2,6 @@ export { enabledTools } from "./agent-tools.ts";
 export * from "./check-family.ts";
 export * from "./episode.ts";
 export * from "./probe.ts";
-export type { Sandbox, SandboxPrograms } from "./sandbox/bubblewrap.ts";
 export * from "./sandbox/job-environment.ts";
 export * from "./sandbox/open-sandbox.ts";
+export type { Sandbox, SandboxPrograms } from "./sandbox/sandboxes.ts";

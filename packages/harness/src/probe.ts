@@ -10,8 +10,8 @@ import {
   readFile,
 } from "@trainwright/core";
 import type { Task } from "@trainwright/tasks";
-import type { Sandbox } from "./sandbox/bubblewrap.ts";
 import { withJobEnvironment } from "./sandbox/job-environment.ts";
+import type { Sandbox } from "./sandbox/sandboxes.ts";
 
 const EXAMPLES = [0, 1, 2];
 /** Only reached by code that defeats the runner's own timers. */

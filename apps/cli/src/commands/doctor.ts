@@ -17,7 +17,7 @@ const CHECKS: Record<string, (env: Env) => Promise<string>> = {
     const { version, path } = findPython();
     return `${version} at ${path}`;
   },
-  sandbox: async (env) => `bubblewrap at ${(await ensureSandbox(env)).programs.bwrap} passed its self-test`,
+  sandbox: async (env) => `${(await ensureSandbox(env)).sandbox.name}, which passed its self-test`,
   services: (env) =>
     withApi(["data"], async ({ api }) => {
       const origin = (url?: string) => (url ? "yours" : "private");

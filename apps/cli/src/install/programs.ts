@@ -63,7 +63,8 @@ export async function ensureRedis(env: Env): Promise<string> {
 
 export async function ensureSandbox(env: Env): Promise<{ programs: SandboxPrograms; sandbox: Sandbox }> {
   checkPlatform();
-  const bwrap = onPath(env, "bwrap")[0] ?? (await fromCondaForge(env, "bwrap", "bubblewrap=0.11"));
+  const install = () => (process.platform === "linux" ? fromCondaForge(env, "bwrap", "bubblewrap=0.11") : "bwrap");
+  const bwrap = onPath(env, "bwrap")[0] ?? (await install());
   const programs = { bwrap, python: findPython().path };
   return { programs, sandbox: await openSandbox(programs) };
 }

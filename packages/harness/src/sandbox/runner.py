@@ -6,6 +6,7 @@ import math
 import os
 import random
 import resource
+import runpy
 import signal
 import sys
 import time
@@ -14,7 +15,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-WORKSPACE = "/workspace/"
+WORKSPACE = f"{os.getcwd()}/"
+IS_LINUX = sys.platform == "linux"
 MAX_MESSAGE_CHARS = 1000
 MAX_PRINTED_BYTES = 256_000
 # Sleeping uses no CPU, so a call also has a limit on the clock. It is looser, as a busy machine is our fault.
@@ -54,7 +56,9 @@ class Environment:
         self.example_json = lru_cache(maxsize=256)(self._draw_example)
         signal.signal(signal.SIGPROF, self._time_is_up)
         signal.signal(signal.SIGALRM, self._time_is_up)
-        resource.setrlimit(resource.RLIMIT_AS, (memory_mb << 20, memory_mb << 20))
+        # macOS does not enforce it, so there the worker watches the memory.
+        if IS_LINUX:
+            resource.setrlimit(resource.RLIMIT_AS, (memory_mb << 20, memory_mb << 20))
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -139,16 +143,27 @@ def as_json(value: object, subject: str) -> str:
         raise JobError(f"{subject} must be JSON: {error}") from None
 
 
+def confine(readable: list[str]) -> None:
+    """`readable` is empty where the files are hidden already."""
+    steps = runpy.run_path(os.path.join(os.path.dirname(__file__), "confine.py"))
+    if readable:
+        steps["restrict_files"]([WORKSPACE, *readable])
+    steps["restrict_calls"]()
+
+
 def serve() -> None:
     # The protocol moves to descriptors of its own, so print() and input() cannot disturb it.
     requests, replies = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "w", buffering=1)
     nothing = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2):
+    for descriptor in (0, 1):
         os.dup2(nothing, descriptor)
     printed = Printed()
-    sys.stdout = sys.stderr = io.TextIOWrapper(printed, "utf-8", errors="replace", write_through=True)
     os.environ.clear()
     environment = Environment(*json.loads(sys.argv[1]))
+    if IS_LINUX:
+        confine(sys.argv[2:])
+    os.dup2(nothing, 2)
+    sys.stdout = sys.stderr = io.TextIOWrapper(printed, "utf-8", errors="replace", write_through=True)
     replies.write("ready\n")
 
     is_loaded = False

@@ -3,6 +3,7 @@ import { JobCrash } from "@trainwright/core";
 
 const MAX_REPLY_BYTES = 16 << 20;
 const START_TIMEOUT_MS = 60_000;
+const FROM_OUTSIDE = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"];
 
 /** The sandbox failed through no fault of the job's. */
 export class SandboxFailure extends Error {
@@ -29,7 +30,7 @@ export class SandboxedProcess {
         this.stop(new JobCrash(`environment.py returned more than ${MAX_REPLY_BYTES >> 20} MB in one batch.`));
       } else if (chunk.includes("\n")) this.wake();
     });
-    child.on("error", (error) => this.stop(new SandboxFailure(error.message)));
+    child.on("error", (error) => this.stop(error instanceof JobCrash ? error : new SandboxFailure(error.message)));
     child.on("close", (code, signal) => this.stop(this.exitError(code, signal)));
   }
 
@@ -74,8 +75,8 @@ export class SandboxedProcess {
 
   private exitError(code: number | null, signal: string | null): Error {
     if (!this.isStarted) return new SandboxFailure(this.stderr.trim() || "The sandbox did not start.");
-    // The job cannot signal bubblewrap, which is outside its namespace; its own death shows as an exit code.
-    if (signal) return new SandboxFailure(`The sandbox was ended by ${signal}.`);
-    return new JobCrash(`environment.py ended its own process, with exit code ${code}.`);
+    // The job can send no signal. It can only cause one, which would be a way out of a low reward if that were ours.
+    if (signal && FROM_OUTSIDE.includes(signal)) return new SandboxFailure(`The sandbox was ended by ${signal}.`);
+    return new JobCrash(`environment.py ended its own process, with ${signal ?? `exit code ${code}`}.`);
   }
 }

@@ -1,0 +1,40 @@
+import { execFile } from "node:child_process";
+import { normalize } from "node:path";
+import { promisify } from "node:util";
+import { z } from "zod";
+
+const run = promisify(execFile);
+
+const DESCRIBE_PYTHON = `
+import glob, json, os, sys, sysconfig
+extensions = next(path for path in sys.path if path.endswith("lib-dynload"))
+print(json.dumps({
+    "executable": os.path.realpath(sys._base_executable),
+    "prefix": os.path.realpath(sys.base_prefix),
+    "folders": [os.path.dirname(os.__file__), extensions],
+    "extensions": glob.glob(extensions + "/*.so"),
+}))`;
+const PythonLayout = z.object({
+  executable: z.string(),
+  prefix: z.string(),
+  folders: z.array(z.string()),
+  extensions: z.array(z.string()),
+});
+
+export type PythonFiles = Omit<z.infer<typeof PythonLayout>, "extensions"> & { libraries: string[] };
+
+/** The interpreter, its standard library and the shared libraries that those load: nothing else of the machine. */
+export async function pythonFiles(python: string): Promise<PythonFiles> {
+  const describe = async (program: string) =>
+    PythonLayout.parse(JSON.parse((await run(program, ["-I", "-S", "-c", DESCRIBE_PYTHON])).stdout));
+  // Asked twice: through a venv or a link, Python reports other folders than it does when run directly.
+  const { extensions, ...layout } = await describe((await describe(python)).executable);
+
+  // Both fail if any one file is static, but still list the rest.
+  const [lister, ...flags] = process.platform === "darwin" ? ["otool", "-L"] : ["ldd"];
+  const listing = await run(String(lister), [...flags, layout.executable, ...extensions]).catch(
+    (error: { stdout?: string }) => error,
+  );
+  const found = (listing.stdout ?? "").matchAll(/^\s+(?:\S+ => )?(\/.*) \((?:0x|compatibility)/gm);
+  return { ...layout, libraries: [...new Set([...found].map(([, path = ""]) => normalize(path))), "/etc/ld.so.cache"] };
+}
