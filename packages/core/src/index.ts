@@ -1,3 +1,4 @@
+export * from "./access.ts";
 export * from "./advantages.ts";
 export * from "./api-agents.ts";
 export * from "./cloud.ts";

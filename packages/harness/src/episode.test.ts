@@ -142,3 +142,8 @@ describe("tools", () => {
     expect([files, attempts]).toEqual([DEFAULT_RUN_CONFIG.episode.template, 0]);
   });
 });
+
+test("a turn with an endless list of calls runs none of them", async () => {
+  const { ending, results } = await play([together(...Array(101).fill(call("list_files")))]);
+  expect([ending, results]).toEqual(["cut_off", []]);
+});

@@ -13,6 +13,8 @@ import {
 import { enabledTools, type ToolContext } from "./agent-tools.ts";
 import { taskPrompt } from "./task-prompt.ts";
 
+/** Each call is an event, so a turn with more is treated as one that was cut off. */
+const MAX_CALLS_PER_TURN = 100;
 const NUDGE = "Call a tool. Your job counts only once you call submit_job.";
 
 /** Takes the agent's next turn. Returns an ending when it cannot take one. */
@@ -71,7 +73,7 @@ async function nextEvent(setup: EpisodeSetup, events: readonly EpisodeEvent[]): 
 
   const turns = events.filter((event) => event.kind === "assistant");
   const turn = turns.at(-1);
-  if (turn?.cutOff) return end("cut_off");
+  if (turn?.cutOff || Number(turn?.message.tool_calls?.length) > MAX_CALLS_PER_TURN) return end("cut_off");
   const eventsSinceTurn = turn ? events.length - 1 - events.lastIndexOf(turn) : 0;
   const unanswered = turn?.message.tool_calls?.[eventsSinceTurn];
   if (unanswered) return runTool(setup, events, unanswered);

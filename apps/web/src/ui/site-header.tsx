@@ -43,6 +43,7 @@ function Sections() {
         <Link
           key={section.href}
           href={section.href}
+          prefetch={false}
           aria-current={section === current ? "page" : undefined}
           className="text-muted hover:text-ink aria-[current]:font-medium aria-[current]:text-ink"
         >

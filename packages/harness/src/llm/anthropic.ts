@@ -1,6 +1,6 @@
 import Anthropic from "@anthropic-ai/sdk";
 import type { EpisodeEvent } from "@trainwright/core";
-import { type ChatApi, sendable, sendableCall } from "./reply.ts";
+import { type ChatApi, NO_REDIRECTS, sendable, sendableCall } from "./reply.ts";
 
 /** The API joins messages of the same role that follow each other, and refuses empty text. */
 function toRequestMessages(event: EpisodeEvent): Anthropic.MessageParam[] {
@@ -26,7 +26,7 @@ function inputTokensOf(usage: Anthropic.MessageDeltaUsage | undefined): number |
 }
 
 const clientOf = (baseURL: string, apiKey: string, maxRetries: number) =>
-  new Anthropic({ baseURL, apiKey, authToken: null, maxRetries });
+  new Anthropic({ baseURL, apiKey, authToken: null, maxRetries, fetchOptions: NO_REDIRECTS });
 
 const chat: ChatApi["chat"] = async function* (request, reply) {
   const { baseUrl, apiKey, model, temperature, maxTokens, events, signal } = request;

@@ -63,6 +63,8 @@ function failure(setup: ApiAgentSetup, error: unknown): Error {
   if (status === 401 || status === 403) {
     return new InputError(`${baseUrl} answered ${status}. ${keyAdvice(setup)}, and resume.`);
   }
+  if (status >= 300 && status < 400)
+    return new InputError(`${baseUrl} redirects, and a key is never sent on. Name the final URL.`);
   if (status === 404) return new InputError(`${baseUrl} answered ${said}. Check agent.model and agent.baseUrl.`);
   const needsAPerson = [400, 402, 422].includes(status) || /exceeded your current quota/i.test(said);
   return needsAPerson

@@ -1,6 +1,6 @@
 import { type Message, PROVIDERS, toMessages } from "@trainwright/core";
 import OpenAI from "openai";
-import { type ChatApi, sendable, sendableCall } from "./reply.ts";
+import { type ChatApi, NO_REDIRECTS, sendable, sendableCall } from "./reply.ts";
 
 function toRequestMessage(message: Message): OpenAI.ChatCompletionMessageParam {
   const content = sendable(message.content);
@@ -12,7 +12,7 @@ function toRequestMessage(message: Message): OpenAI.ChatCompletionMessageParam {
 }
 
 const clientOf = (baseURL: string, apiKey: string, maxRetries: number) =>
-  new OpenAI({ baseURL, apiKey, maxRetries, organization: null, project: null });
+  new OpenAI({ baseURL, apiKey, maxRetries, organization: null, project: null, fetchOptions: NO_REDIRECTS });
 
 const chat: ChatApi["chat"] = async function* (request, reply) {
   const { baseUrl, apiKey, model, temperature, maxTokens, tools, signal } = request;

@@ -3,6 +3,9 @@ import type { AssistantEvent, EpisodeEvent, RawTurn, ToolCall, ToolSchema, Usage
 /** A longer turn is cut off here. */
 export const MAX_TURN_CHARS = 1_000_000;
 
+/** fetch would take a key in a header of its own along to the other host. */
+export const NO_REDIRECTS = { redirect: "manual" } as const;
+
 export interface ChatRequest {
   baseUrl: string;
   apiKey: string;

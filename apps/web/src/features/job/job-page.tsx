@@ -27,6 +27,9 @@ function JobView({ job }: { job: Job }) {
     <>
       <PageHeader title={`A model for ${job.task}`} trail={trail}>
         <DownloadModel job={job} />
+        {job.status === "succeeded" && !job.weightsDigest && (
+          <span className="text-muted">Its weights were old, and have been pruned.</span>
+        )}
       </PageHeader>
       <div className="grid items-start gap-4 lg:grid-cols-2">
         <div className="flex min-w-0 flex-col gap-4">

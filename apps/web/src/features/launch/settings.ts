@@ -230,6 +230,10 @@ export function runSections(tasks: readonly { family: string; train: number }[],
         kind: "files",
       },
     ],
+    Storage: [
+      number("keep.recentSteps", "Recent steps kept", "Older weights are pruned, but for the best."),
+      ...only(trains, number("keep.everySteps", "Keep every", "Steps between the old checkpoints that are kept.")),
+    ],
     Reward: [
       number("reward.validationWeight", "Validation weight", "For submitting a valid job."),
       number("reward.qualityWeight", "Quality weight", "For what the job teaches."),

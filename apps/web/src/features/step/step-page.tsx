@@ -38,7 +38,7 @@ export function StepPage({ runId, step }: { runId: string; step: number }) {
   );
 }
 
-function StepHeader({ run: { runId, name, stepsDone, lastCheckpoint }, step }: { run: Run; step: number }) {
+function StepHeader({ run: { runId, name, stepsDone, checkpoints }, step }: { run: Run; step: number }) {
   const trail = [
     { label: "Runs", href: "/" },
     { label: name, href: `/runs/${runId}` },
@@ -50,7 +50,7 @@ function StepHeader({ run: { runId, name, stepsDone, lastCheckpoint }, step }: {
           <Columns2 /> Against step {step - 1}
         </ButtonLink>
       )}
-      {step <= (lastCheckpoint ?? 0) && <CheckpointMenu runId={runId} step={step} />}
+      {checkpoints.includes(step) && <CheckpointMenu runId={runId} step={step} />}
       <Stepper
         previous={step > 1 ? `/runs/${runId}/steps/${step - 1}` : null}
         next={step < stepsDone ? `/runs/${runId}/steps/${step + 1}` : null}

@@ -8,6 +8,7 @@ function handle(request: Request): Promise<Response> {
     req: request,
     router: appRouter,
     createContext,
+    maxBatchSize: 100,
     onError({ error }) {
       if (error.code === "INTERNAL_SERVER_ERROR") console.error(error);
     },

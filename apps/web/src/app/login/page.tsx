@@ -1,0 +1,3 @@
+export { LoginPage as default } from "~/features/login/login-page.tsx";
+
+export const metadata = { title: "Log in" };

@@ -1,0 +1,38 @@
+"use client";
+import { useMutation } from "@tanstack/react-query";
+import { Button } from "~/ui/button.tsx";
+import { INPUT } from "~/ui/controls.tsx";
+import { Notice } from "~/ui/notice.tsx";
+
+export function LoginPage() {
+  const { mutate, error, isPending } = useMutation({
+    async mutationFn(form: FormData) {
+      const response = await fetch("/api/login", { method: "POST", body: String(form.get("password")) });
+      if (!response.ok) throw new Error(await response.text());
+    },
+    onSuccess() {
+      const next = new URLSearchParams(location.search).get("next") ?? "";
+      // Behind our own origin and a slash, it can lead to no other site.
+      location.assign(location.origin + (next.startsWith("/") ? next : "/"));
+    },
+  });
+  return (
+    <form
+      action={(form) => mutate(form)}
+      className="mx-auto mt-16 flex w-full max-w-xs flex-col gap-3 rounded-lg border bg-surface p-5"
+    >
+      <h1 className="font-semibold text-xl tracking-tight">Log in</h1>
+      <label className="flex flex-col gap-1 font-medium">
+        Password
+        <input name="password" type="password" required autoComplete="current-password" className={INPUT} />
+      </label>
+      {error && <Notice tone="bad">{error.message}</Notice>}
+      <div>
+        <Button type="submit" variant="primary" disabled={isPending}>
+          Log in
+        </Button>
+      </div>
+      <p className="text-muted text-xs">Whoever started this server has it.</p>
+    </form>
+  );
+}

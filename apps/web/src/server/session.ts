@@ -1,0 +1,24 @@
+/** A session is its expiry, signed with the password. So none is stored, and a new password ends them all. */
+import { createHash, createHmac, scryptSync, timingSafeEqual } from "node:crypto";
+
+export const SESSION_COOKIE = "trainwright-session";
+export const SESSION_SECONDS = 30 * 86_400;
+
+const keys = new Map<string, Buffer>();
+const hashOf = (text: string) => createHash("sha256").update(text).digest();
+export const isSameSecret = (a: string, b: string): boolean => timingSafeEqual(hashOf(a), hashOf(b));
+
+function signed(expiry: number, password: string): string {
+  // Slow to derive, so that a cookie is no help in guessing the password.
+  const key = keys.get(password) ?? scryptSync(password, SESSION_COOKIE, 32);
+  keys.set(password, key);
+  return `${expiry}.${createHmac("sha256", key).update(String(expiry)).digest("hex")}`;
+}
+
+export const newSession = (password: string, now = Date.now()): string =>
+  signed(now + SESSION_SECONDS * 1000, password);
+
+export function isSession(cookie: string, password: string): boolean {
+  const expiry = Number.parseInt(cookie, 10);
+  return expiry > Date.now() && isSameSecret(cookie, signed(expiry, password));
+}

@@ -1,0 +1,6 @@
+export const MIN_PASSWORD_CHARS = 12;
+
+/** `host` is a name or an address, with no port. */
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[::1\]|::1)$/i.test(host);
+}
