@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseSshAddress } from "@trainwright/compute/ssh-address";
-import { parseInput } from "@trainwright/core";
+import { InputError, isLoopback, MIN_PASSWORD_CHARS, parseInput } from "@trainwright/core";
 import { z } from "zod";
 
 const folder = (fallback: string) =>
@@ -44,6 +44,15 @@ const Env = z.object({
   TRAINWRIGHT_CACHE: folder(join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "trainwright")),
   TRAINWRIGHT_NODES: z.coerce.number().int().min(1).max(64).optional(),
   TRAINWRIGHT_DEVICE: z.enum(["cpu", "cuda", "mps"]).optional(),
+  TRAINWRIGHT_WORKERS: z.coerce.number().int().min(1).max(64).default(1),
+  TRAINWRIGHT_HOST: z
+    .string()
+    .regex(/^[\w.:-]+$/, "must be a host's name or address")
+    .default("127.0.0.1"),
+  TRAINWRIGHT_PASSWORD: z
+    .string()
+    .min(MIN_PASSWORD_CHARS, `must have at least ${MIN_PASSWORD_CHARS} characters`)
+    .optional(),
   PORT: z.coerce.number().int().min(1).max(65_535).optional(),
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a postgresql:// URL" }).optional(),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// URL" }).optional(),
@@ -59,6 +68,9 @@ export function readEnv(overrides: Record<string, string> = {}): Env {
   const set = Object.entries({ ...process.env, ...overrides }).filter(([, value]) => value !== "");
   const env = parseInput(Env, Object.fromEntries(set), "The environment");
   for (const host of itemsOf(env.TRAINWRIGHT_SSH_HOSTS)) parseSshAddress(host);
+  if (!isLoopback(env.TRAINWRIGHT_HOST) && !env.TRAINWRIGHT_PASSWORD) {
+    throw new InputError(`Others can reach ${env.TRAINWRIGHT_HOST}, so it needs a login. Set TRAINWRIGHT_PASSWORD.`);
+  }
   return env;
 }
 
@@ -68,6 +80,6 @@ export function childEnv(extra: Record<string, string> = {}): NodeJS.ProcessEnv 
 
 /** The keyed settings for a service. Those that it is not allowed are blanked, or it would inherit them. */
 export function keyedSettings(env: Env, allowed?: z.ZodObject): Record<string, string> {
-  const names = Object.keys({ ...WorkerSettings.shape, ...TinkerSettings.shape });
+  const names = [...Object.keys({ ...WorkerSettings.shape, ...TinkerSettings.shape }), "TRAINWRIGHT_PASSWORD"];
   return Object.fromEntries(names.map((name) => [name, (allowed?.shape[name] && Reflect.get(env, name)) || ""]));
 }

@@ -2,7 +2,7 @@
 import type { Api } from "@trainwright/api";
 import { formatCost, formatEval, formatScore, formatShare, type JobStepReport } from "@trainwright/core";
 import type { StepSummary } from "@trainwright/db";
-import { INTERRUPTED_EXIT_CODE, type OutputOptions, printResult, table } from "./output.ts";
+import { INTERRUPTED_EXIT_CODE, type OutputOptions, printProgress, printResult, table } from "./output.ts";
 import { podsOf, waitForPodsToEnd } from "./pods.ts";
 import type { Connection } from "./with-api.ts";
 
@@ -44,7 +44,7 @@ export async function follow({ api, changes }: Connection, runId: string): Promi
     const isJobs = config.mode === "tune" || config.mode === "benchmark";
     const lines = isJobs ? await tuningLines(api, run) : steps.map((step) => stepLine(step, config.steps));
     for (const line of [...lines, run.delay ?? []].flat()) {
-      if (!shown.has(line)) console.error(line);
+      if (!shown.has(line)) printProgress(line);
       shown.add(line);
     }
     if (run.status !== "running") break;
@@ -65,7 +65,7 @@ export async function follow({ api, changes }: Connection, runId: string): Promi
     run = await api.runs.get({ runId });
   }
   if (run.pauseReason) {
-    console.error(`The run paused itself: ${run.pauseReason}`);
+    printProgress(`The run paused itself: ${run.pauseReason}`);
     process.exitCode = 1;
   }
   if (run.status === "paused")

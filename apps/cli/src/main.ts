@@ -1,6 +1,7 @@
 import { MAX_SEED, SCORER_KINDS, TRAINERS } from "@trainwright/core";
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
+import { backup, restore } from "./commands/backup.ts";
 import * as compute from "./commands/compute.ts";
 import { doctor } from "./commands/doctor.ts";
 import * as exports from "./commands/export.ts";
@@ -103,6 +104,8 @@ program
       .default("csv"),
   )
   .action(exports.write);
+command(program, "backup <file>", "write all runs, tasks and weights to one file").addOption(force()).action(backup);
+command(program, "restore <file>", "load a backup into a home that has no runs or tasks").action(restore);
 command(program, "leaderboard", "rank the agents and checkpoints that have been evaluated").action(runs.leaderboard);
 
 withAgent(uploading(command(program, "train <file>", "go from a file of inputs and answers to a trained model")))

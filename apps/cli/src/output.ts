@@ -1,3 +1,4 @@
+import { withoutControls } from "@trainwright/core";
 import Table from "cli-table3";
 
 export const INTERRUPTED_EXIT_CODE = 130;
@@ -8,7 +9,11 @@ export interface OutputOptions {
 
 /** A command's result, which is all that ever goes to stdout. */
 export function printResult({ json }: OutputOptions, value: unknown, text: string): void {
-  console.log(json ? JSON.stringify(value, null, 2) : text);
+  console.log(json ? JSON.stringify(value, null, 2) : withoutControls(text));
+}
+
+export function printProgress(text: string): void {
+  console.error(withoutControls(text));
 }
 
 export function table(head: string[], rows: (string | number)[][]): string {

@@ -1,4 +1,4 @@
-import { InputError } from "@trainwright/core";
+import { InputError, withoutControls } from "@trainwright/core";
 import { TRPCError } from "@trpc/server";
 import { CommanderError } from "commander";
 import { MachineError } from "../bin/machine.mjs";
@@ -15,7 +15,7 @@ export async function reportErrors(main: () => Promise<unknown>): Promise<void> 
     }
     const isRefusedByApi = error instanceof TRPCError && error.code !== "INTERNAL_SERVER_ERROR";
     const isBadInput = error instanceof InputError || error instanceof MachineError || isRefusedByApi;
-    console.error(isBadInput || error instanceof SetupError ? error.message : error);
+    console.error(isBadInput || error instanceof SetupError ? withoutControls(error.message) : error);
     process.exitCode = isBadInput ? 2 : 1;
   }
 }

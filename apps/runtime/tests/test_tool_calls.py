@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -89,3 +90,25 @@ def test_other_xml_values_are_read_as_their_schema_says():
 def test_a_cut_off_xml_call_is_kept_with_its_raw_text():
     raw = "<function=write>\n<parameter=content>\nhalf"
     assert functions(f"<tool_call>\n{raw}") == [{"name": "write", "arguments": raw}]
+
+
+PIECES = ["<tool_call>", "</tool_call>", "<think>", "</think>", "<function=f>", "</function>", "<parameter=a>"]
+PIECES += ["</parameter>", '{"name": "f", "arguments": ', "{", "}", "[", '"', "\\", "\n", " ", "x", "\0", "\ud835"]
+
+
+def random_texts():
+    rng = random.Random(1)
+    return ["".join(rng.choices(PIECES, k=rng.randrange(12))) for _ in range(2000)]
+
+
+def test_any_text_gives_a_well_formed_message():
+    for text in random_texts():
+        message = parse_reply(text)
+        parts = [message["content"], *(value for each in functions(text) for value in each.values())]
+        assert all(isinstance(part, str) for part in parts)
+        assert len(functions(text)) <= text.count("<tool_call>")
+
+
+def test_any_argument_survives_a_json_call():
+    for text in random_texts():
+        assert [json.loads(each["arguments"]) for each in functions(call("f", a=text) * 2)] == [{"a": text}] * 2

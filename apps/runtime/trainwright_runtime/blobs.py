@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -17,12 +18,16 @@ class BlobCache:
         self.folder = folder
         self.max_files = max_files
         folder.mkdir(parents=True, exist_ok=True)
+        # Left by a runtime that was killed while it wrote.
+        for partial in folder.glob(".*"):
+            shutil.rmtree(partial, ignore_errors=True)
 
     def put(self, data: bytes) -> str:
         digest = hashlib.sha256(data).hexdigest()
-        with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as partial:
-            partial.write(data)
-        os.replace(partial.name, self.folder / digest)
+        with tempfile.TemporaryDirectory(dir=self.folder, prefix=".") as folder:
+            partial = Path(folder, digest)
+            partial.write_bytes(data)
+            partial.replace(self.folder / digest)
         self._drop_oldest()
         return digest
 
@@ -38,6 +43,6 @@ class BlobCache:
     def _drop_oldest(self) -> None:
         # Another thread may be renaming or dropping files too; the next put catches up.
         with suppress(FileNotFoundError):
-            newest_first = sorted(self.folder.iterdir(), key=lambda file: -file.stat().st_mtime_ns)
+            newest_first = sorted(self.folder.glob("[!.]*"), key=lambda file: -file.stat().st_mtime_ns)
             for file in newest_first[self.max_files :]:
                 file.unlink()

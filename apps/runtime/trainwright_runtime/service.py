@@ -32,6 +32,10 @@ def create_service(blobs: BlobCache, token: str) -> FastAPI:
     async def passing(_: Request, error: PassingError) -> Response:
         return _error(503, "passing", str(error))
 
+    @app.exception_handler(OSError)
+    async def failed(_: Request, error: OSError) -> Response:
+        return _error(503, "passing", f"The runtime failed: {error}")
+
     @app.exception_handler(DivergedError)
     async def diverged(_: Request, error: DivergedError) -> Response:
         return _error(400, "diverged", str(error))

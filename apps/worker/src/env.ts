@@ -36,6 +36,8 @@ const Env = z.object({
   OPENAI_BASE_URL: baseUrl.optional(),
   ANTHROPIC_API_KEY: z.string().optional(),
   ANTHROPIC_BASE_URL: baseUrl.optional(),
+  TRAINWRIGHT_HOME: z.string().optional(),
+  HEALTH_PORT: z.coerce.number().int().min(1).max(65_535).optional(),
   SANDBOX_BWRAP: z.string().default("bwrap"),
   SANDBOX_PYTHON: z.string().default("python3"),
   EPISODE_CONCURRENCY: z.coerce.number().int().positive().default(48),

@@ -1,17 +1,20 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { fileURLToPath } from "node:url";
 import { DEFAULT_TIMING, Pool } from "@trainwright/compute";
 import { connectDb } from "@trainwright/db";
 import { DEFAULT_RETRY, type Engine, work } from "@trainwright/engine";
-import { openSandbox } from "@trainwright/harness";
+import { openSandbox, removeAbandonedWorkspaces } from "@trainwright/harness";
 import { connectBus } from "@trainwright/queue";
 import { pino } from "pino";
 import manifest from "../package.json" with { type: "json" };
 import { readEnv } from "./env.ts";
+import { serveHealth } from "./health.ts";
 
 const SWEEP_EVERY_MS = 2000;
 const API_STALL_MS = 300_000;
+const MIN_FREE_BYTES = 500e6;
 const RUN_STALL_SECONDS = 1800;
 
 function codeVersion(): string {
@@ -59,16 +62,23 @@ const engine: Engine = {
     anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },
     stallMs: API_STALL_MS,
   },
+  disk: { folders: [tmpdir(), env.TRAINWRIGHT_HOME ?? []].flat(), minFreeBytes: MIN_FREE_BYTES },
   retry: DEFAULT_RETRY,
   codeVersion: codeVersion(),
   stopping: stop.signal,
 };
 
-log.info({ codeVersion: engine.codeVersion, nodes: env.NODE_URLS }, "The worker is running");
+await removeAbandonedWorkspaces();
+const health = env.HEALTH_PORT ? serveHealth(engine, env.HEALTH_PORT) : null;
+log.info(
+  { codeVersion: engine.codeVersion, sandbox: engine.sandbox.name, nodes: env.NODE_URLS },
+  "The worker is running",
+);
 await work(engine, {
   redisUrl: env.REDIS_URL,
   episodeConcurrency: env.EPISODE_CONCURRENCY,
   sweepEveryMs: SWEEP_EVERY_MS,
 });
+health?.close();
 await engine.bus.close();
 await engine.db.$disconnect();

@@ -34,3 +34,8 @@ export function describeIssue(issue: z.core.$ZodIssue): string[] {
   const isMissing = "input" in issue && issue.input === undefined && issue.code !== "custom";
   return [isMissing ? `${key} is missing` : `${key}: ${issue.message}`];
 }
+
+/** In the words of Node, Python and Postgres alike. */
+export function isDiskFull(error: unknown): boolean {
+  return /no space left on device|disk quota exceeded/i.test(messageOf(error));
+}

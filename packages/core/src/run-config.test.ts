@@ -26,7 +26,7 @@ test.each([
     "tune.budgetUsd: a budget needs",
   ],
   [{ mode: "tune", tasks: ["a"], groupSize: 2 }, "groupsPerStep: tune plays one episode at a time"],
-  [{ tune: { budgetUsd: 1 } }, "tune.budgetUsd: only a run in mode tune"],
+  [{ tune: { budgetUsd: 1 } }, "tune.budgetUsd: this is only for mode tune"],
   [{ name: "a\0b" }, "name: Control characters"],
   [{ episode: { tools: ["read_file"] } }, "episode.tools: The agent needs submit_job"],
   [{ episode: { template: { "../x": "" } } }, "episode.template.../x: A path is relative"],

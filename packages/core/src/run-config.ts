@@ -28,7 +28,7 @@ const AgentSettings = z.strictObject({
   temperature: z.number().positive().max(2).default(1),
   loraRank: count(256).default(8),
   loraAlpha: z.number().positive().default(32),
-  targetModules: z.array(label).min(1).default(["lm_head"]),
+  targetModules: z.array(label).min(1).max(1000).default(["lm_head"]),
 });
 
 const EpisodeSettings = z
@@ -59,13 +59,13 @@ const Settings = z.strictObject({
   /** `evaluate` only scores the agent. `tune` looks for the best model for one task. `benchmark` times GPUs. */
   mode: z.enum(RUN_MODES).default("train"),
   seed: z.int().min(0).max(MAX_SEED).default(0),
-  families: z.array(label).min(1).default(["multi-hop", "calc-chain", "text-pipeline", "ledger", "routing"]),
+  families: z.array(label).min(1).max(1000).default(["multi-hop", "calc-chain", "text-pipeline", "ledger", "routing"]),
   taskSize: z.enum(TASK_SIZES).default("nano"),
   /** Plays exactly these tasks, in place of the families'. */
-  tasks: z.array(label).default([]),
+  tasks: z.array(label).max(1000).default([]),
   /** Replaces each task's own base models. */
   baseModels: z.array(ModelName).max(8).default([]),
-  heldOutFamilies: z.array(label).default(["triage"]),
+  heldOutFamilies: z.array(label).max(1000).default(["triage"]),
   heldOutEvery: count(10_000).default(5),
   steps: z.int().min(0).max(10_000).default(20),
   groupsPerStep: count(64).default(2),
@@ -79,6 +79,8 @@ const Settings = z.strictObject({
   agent: AgentSettings.prefault({}),
   episode: EpisodeSettings.prefault({}),
   reward: RewardSettings.prefault({}),
+  /** Which old weights are kept. */
+  keep: z.strictObject({ recentSteps: count(10_000).default(10), everySteps: count(10_000).default(10) }).prefault({}),
   tune: z
     .strictObject({ hours: z.number().positive().default(1), budgetUsd: z.number().positive().optional() })
     .prefault({}),

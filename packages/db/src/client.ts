@@ -21,3 +21,7 @@ export async function dbNow(db: Tx): Promise<Date> {
 export function storableText(text: string): string {
   return text.slice(0, 2000).replace(/[\0\p{Cs}]/gu, "\uFFFD");
 }
+
+export function isDbUp(db: Db): Promise<boolean> {
+  return db.$queryRaw`SELECT 1`.then(Boolean, () => false);
+}

@@ -27,6 +27,7 @@ export * from "./ledger.ts";
 export * from "./nodes.ts";
 export * from "./not-found.ts";
 export * from "./pace.ts";
+export * from "./prune.ts";
 export * from "./run-records.ts";
 export * from "./run-views.ts";
 export * from "./runs.ts";

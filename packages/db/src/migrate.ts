@@ -26,37 +26,44 @@ export async function withPg<T>(connectionString: string, work: (client: pg.Clie
 
 /** Returns the names applied. They commit together, so a failed upgrade leaves the data as it was. */
 export async function migrate(connectionString: string, folder: string): Promise<string[]> {
-  const pending = await readMigrations(folder);
+  const migrations = await readMigrations(folder);
   return withPg(connectionString, async (client) => {
     await client.query("BEGIN");
-    await client.query("SELECT pg_advisory_xact_lock($1)", [PRISMA_LOCK]);
-    await client.query(HISTORY_TABLE);
-    const history = await client.query<{ name: string; checksum: string }>(
-      "SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL",
-    );
-    for (const { name, checksum } of history.rows) {
-      const sql = pending.get(name);
-      if (sql === undefined) throw new InputError(`The database is from a newer Trainwright (migration ${name}).`);
-      if (checksumOf(sql) !== checksum) throw new InputError(`Migration ${name} was edited after it was applied.`);
-      pending.delete(name);
-    }
-
-    for (const [name, sql] of pending) {
-      await client.query(sql).catch((cause: unknown) => {
-        throw new Error(`Migration ${name} failed: ${messageOf(cause)}`, { cause });
-      });
-      await client.query(
-        `INSERT INTO _prisma_migrations (id, migration_name, checksum, finished_at, applied_steps_count)
-         VALUES ($1, $2, $3, now(), 1)`,
-        [randomUUID(), name, checksumOf(sql)],
-      );
-    }
+    const applied = await applyMigrations(client, migrations);
     await client.query("COMMIT");
-    return [...pending.keys()];
+    return applied;
   });
 }
 
-async function readMigrations(folder: string): Promise<Map<string, string>> {
+/** Inside a transaction. */
+export async function applyMigrations(client: pg.Client, migrations: Map<string, string>): Promise<string[]> {
+  const pending = new Map(migrations);
+  await client.query("SELECT pg_advisory_xact_lock($1)", [PRISMA_LOCK]);
+  await client.query(HISTORY_TABLE);
+  const history = await client.query<{ name: string; checksum: string }>(
+    "SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL",
+  );
+  for (const { name, checksum } of history.rows) {
+    const sql = pending.get(name);
+    if (sql === undefined) throw new InputError(`The database is from a newer Trainwright (migration ${name}).`);
+    if (checksumOf(sql) !== checksum) throw new InputError(`Migration ${name} was edited after it was applied.`);
+    pending.delete(name);
+  }
+
+  for (const [name, sql] of pending) {
+    await client.query(sql).catch((cause: unknown) => {
+      throw new Error(`Migration ${name} failed: ${messageOf(cause)}`, { cause });
+    });
+    await client.query(
+      `INSERT INTO _prisma_migrations (id, migration_name, checksum, finished_at, applied_steps_count)
+         VALUES ($1, $2, $3, now(), 1)`,
+      [randomUUID(), name, checksumOf(sql)],
+    );
+  }
+  return [...pending.keys()];
+}
+
+export async function readMigrations(folder: string): Promise<Map<string, string>> {
   const migrations = new Map<string, string>();
   for (const name of (await readdir(folder)).filter((entry) => /^\d+_/.test(entry)).sort()) {
     const sql = await readFile(join(folder, name, "migration.sql"), "utf8");

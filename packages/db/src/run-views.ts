@@ -84,7 +84,8 @@ export async function viewRun(db: Tx, runId: string) {
   const steps = trained.map((step): StepSummary => {
     return { ...step, heldOutReward: heldOut.find(({ checkpoint }) => checkpoint === step.step)?.reward ?? null };
   });
-  const lastCheckpoint = (await db.checkpoint.aggregate({ where: { runId }, _max: { step: true } }))._max.step;
+  const kept = await db.checkpoint.findMany({ where: { runId }, select: { step: true }, orderBy: { step: "asc" } });
+  const checkpoints = kept.map(({ step }) => step);
   const costUsd = (await runCosts(db, [runId]))(runId);
   const forkedFrom = parentId !== null && parentStep !== null ? { runId: parentId, step: parentStep } : null;
   const stepSeconds = status === "running" ? await secondsPerStep(db, run, PACE_STEPS) : null;
@@ -103,7 +104,8 @@ export async function viewRun(db: Tx, runId: string) {
     config,
     baselines,
     stepsDone,
-    lastCheckpoint,
+    checkpoints,
+    lastCheckpoint: checkpoints.at(-1) ?? null,
     forkedFrom,
     costUsd,
     steps,

@@ -27,6 +27,7 @@ export interface Engine {
   webhook: { url?: string; stallSeconds: number };
   /** For agents behind a chat API. */
   apis: Record<Provider, Credentials> & { stallMs: number };
+  disk: { folders: string[]; minFreeBytes: number };
   retry: RetryPolicy;
   codeVersion: string;
   /** Aborts when this worker is stopping. */

@@ -1,6 +1,6 @@
 /** The one place where our own failures are retried, and given up on. */
 import { Policy, RuntimeClient, RuntimeRefusal } from "@trainwright/compute";
-import { InputError, messageOf, type RunConfig, tinkerModelOf } from "@trainwright/core";
+import { InputError, isDiskFull, messageOf, type RunConfig, tinkerModelOf } from "@trainwright/core";
 import {
   acquireLease,
   dropLease,
@@ -13,7 +13,7 @@ import {
   type Tx,
   underLease,
 } from "@trainwright/db";
-import type { QueueName } from "@trainwright/queue";
+import { QUEUES, type QueueName } from "@trainwright/queue";
 import type { Engine } from "./context.ts";
 
 const LEASE_MS = 15_000;
@@ -22,6 +22,12 @@ const MARK_ACTIVE_EVERY_MS = 10_000;
 
 export function leaseKey(queue: QueueName, id: string): string {
   return `${queue}/${id}`;
+}
+
+/** What a log line is about, such as { runId, episodeId }. */
+function idsOf({ key, runId }: LeasedWork): object {
+  const [queue, id] = key.split("/") as [QueueName, string];
+  return { work: queue, runId: runId ?? undefined, [`${QUEUES[queue]}Id`]: id };
 }
 
 export interface Holder {
@@ -42,18 +48,19 @@ export interface LeasedWork {
 }
 
 export async function runLeased(engine: Engine, work: LeasedWork): Promise<void> {
-  const { db, log, stopping } = engine;
+  const { db, stopping } = engine;
+  const log = engine.log.child(idsOf(work));
   const lease = stopping.aborted ? null : await acquireLease(db, work.key, work.runId, LEASE_MS);
   if (!lease) return;
 
-  const abort = new AbortController();
+  const [abort, startedAt] = [new AbortController(), performance.now()];
   const stop = () => abort.abort();
   stopping.addEventListener("abort", stop);
   let renewal = Promise.resolve();
   const timer = setInterval(() => {
     renewal = setLeaseExpiry(db, lease, LEASE_MS).then(
       (isHeld) => void (isHeld || abort.abort()),
-      (error) => log.warn({ key: work.key, err: error }, "Could not renew a lease"),
+      (error) => log.warn({ err: error }, "Could not renew a lease"),
     );
   }, RENEW_EVERY_MS);
 
@@ -76,6 +83,7 @@ export async function runLeased(engine: Engine, work: LeasedWork): Promise<void>
       stopping.removeEventListener("abort", stop);
       return renewal;
     });
+    if (work.runId) log.info({ seconds: (performance.now() - startedAt) / 1000 }, "Work ended");
     await (work.restMs ? setLeaseExpiry(db, lease, work.restMs) : dropLease(db, lease));
   } catch (error) {
     if (abort.signal.aborted || error instanceof LeaseLost) await setLeaseExpiry(db, lease, 0);
@@ -86,14 +94,16 @@ export async function runLeased(engine: Engine, work: LeasedWork): Promise<void>
 async function handleFailure(engine: Engine, work: LeasedWork, lease: Lease, error: unknown): Promise<void> {
   const { db, retry } = engine;
   const failures = lease.failures + 1;
-  engine.log.warn({ key: work.key, runId: work.runId, failures, err: error }, "Work failed");
+  engine.log.warn({ ...idsOf(work), failures, err: error }, "Work failed");
 
-  const needsAPerson = error instanceof RuntimeRefusal || error instanceof InputError;
+  const needsAPerson = error instanceof RuntimeRefusal || error instanceof InputError || isDiskFull(error);
   if (!needsAPerson && failures < retry.maxFailures) {
     await setLeaseExpiry(db, lease, retry.firstDelayMs * 2 ** lease.failures, failures);
     return;
   }
-  const reason = storableText(messageOf(error));
+  const reason = storableText(
+    isDiskFull(error) ? `A disk is full. Free some space, and resume. ${messageOf(error)}` : messageOf(error),
+  );
   await underLease(db, lease, async (tx) => {
     // A wrong setting would fail every episode in turn, so the run stops with its work intact.
     await (needsAPerson && work.runId ? pauseRun(tx, work.runId, reason) : work.giveUp(tx, reason));

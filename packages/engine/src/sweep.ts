@@ -1,6 +1,7 @@
 import { busyKeys } from "@trainwright/db";
 import type { Engine } from "./context.ts";
 import { UNDESCRIBED } from "./describe-episodes.ts";
+import { pauseIfDiskIsLow } from "./disk.ts";
 import { dispatch } from "./dispatch.ts";
 import { leaseKey } from "./leased-work.ts";
 import { tendNodes } from "./nodes.ts";
@@ -9,6 +10,7 @@ import { unreported } from "./report.ts";
 /** Rebuilds the queues from Postgres. This is the whole of recovery, whatever was lost or killed. */
 export async function sweep(engine: Engine): Promise<void> {
   const { db, bus } = engine;
+  await pauseIfDiskIsLow(engine);
   await tendNodes(engine);
   await dispatch(engine);
 

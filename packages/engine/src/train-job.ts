@@ -157,9 +157,9 @@ class Pipeline {
         }),
     );
     const trainSeconds = trained.trainSeconds / slowdown;
+    await this.save({ status: "scoring", ...trained, trainSeconds });
     const scaled = slowdown === 1 ? "" : `, which counts as ${formatScore(trainSeconds, 1)} s on the fastest GPU`;
     await log.write(`Trained for ${formatScore(trained.trainSeconds, 1)} s${scaled}.`);
-    await this.save({ status: "scoring", ...trained, trainSeconds });
     return trained.weightsDigest;
   }
 

@@ -7,6 +7,7 @@ import {
   loadRun,
   lockRun,
   pauseRun,
+  pruneRun,
   recordCost,
   type StoredRun,
 } from "@trainwright/db";
@@ -27,7 +28,9 @@ export async function updateAgent(engine: Engine, runId: string): Promise<void> 
     giveUp: (tx, reason) => pauseRun(tx, runId, reason),
   });
   await engine.bus.live.publish("runs", `run:${runId}`);
-  if (hasUpdated) await engine.bus.queues.enqueue("advanceRun", runId);
+  if (!hasUpdated) return;
+  await engine.bus.queues.enqueue("advanceRun", runId);
+  await pruneRun(engine.db, runId);
 }
 
 async function update(engine: Engine, runId: string, holder: Holder): Promise<boolean> {

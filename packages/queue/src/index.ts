@@ -8,6 +8,7 @@ export * from "./queues.ts";
 export interface Bus {
   queues: Queues;
   live: Live;
+  isUp(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -20,7 +21,7 @@ export function connectBus(redisUrl: string, onError: OnError): Bus {
     live.close();
     connection.disconnect();
   }
-  return { queues, live, close };
+  return { queues, live, close, isUp: () => connection.ping().then(Boolean, () => false) };
 }
 
 /** Resolves if Redis answers, and rejects with the reason if it does not. */

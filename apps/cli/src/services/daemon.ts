@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { childEnv } from "../env.ts";
 import { type Command, SetupError, succeeds } from "../run-program.ts";
@@ -67,6 +67,7 @@ export class Daemon {
     });
     closeSync(output);
     this.child = child;
+    writeFileSync(log.replace(/(\.log)?$/, ".pid"), String(child.pid));
     child.on("exit", () => {
       this.child = undefined;
       child.stdin?.destroy();

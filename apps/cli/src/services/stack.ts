@@ -1,5 +1,5 @@
 /** How each service starts. */
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { InputError, messageOf } from "@trainwright/core";
@@ -9,12 +9,13 @@ import { pingRedis } from "@trainwright/queue";
 import getPort, { portNumbers } from "get-port";
 import { type Env, keyedSettings, TinkerSettings, WorkerSettings } from "../env.ts";
 import { MIGRATIONS, packageProgram, ROOT, RUNTIME, typescriptCommand, WEB } from "../paths.ts";
-import { type Command, runProgram } from "../run-program.ts";
+import { type Command, runProgram, succeeds } from "../run-program.ts";
 import type { DaemonSpec } from "./daemon.ts";
 import { nodeDevices } from "./devices.ts";
 import { newSecret, postgresDataFolder, postgresPassword, sshKeyFile } from "./home.ts";
 
 const HOST = "127.0.0.1";
+const NOBODY = 65_534;
 const DEFAULT_WEB_PORT = 3000;
 const freePort = () => getPort({ host: HOST });
 
@@ -51,7 +52,7 @@ export interface StartContext {
 export const STARTERS: Record<ServiceName, (context: StartContext) => Promise<Partial<Addresses>>> = {
   data: startData,
   runtimes: startRuntimes,
-  worker: startWorker,
+  worker: startWorkers,
   web: startWeb,
 };
 
@@ -76,15 +77,27 @@ async function startData(context: StartContext) {
   return { databaseUrl, redisUrl };
 }
 
+/** Postgres refuses to run as root. Either way here it sees another id, yet still reaches root's folders. */
+async function asAnotherUser(data: string): Promise<Command> {
+  if (process.getuid?.() !== 0) return ["env"];
+  const inNamespace: Command = ["unshare", "--user", `--map-user=${NOBODY}`, `--map-group=${NOBODY}`];
+  const usesNamespace = existsSync(data)
+    ? statSync(data).uid === 0
+    : await succeeds(runProgram([...inNamespace, "true"]));
+  if (usesNamespace) return inNamespace;
+  const keepingAccess = ["--securebits=+no_setuid_fixup", "--inh-caps=+dac_override", "--ambient-caps=+dac_override"];
+  return ["setpriv", `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups", ...keepingAccess];
+}
+
 async function startPostgres({ env, programs, run }: StartContext): Promise<string> {
   const data = postgresDataFolder(env);
   const { file, password } = postgresPassword(env);
-  // Postgres refuses to run as root. In a user namespace it sees another id, yet still reaches root's folders.
-  const command = (name: string, ...args: string[]): Command => {
-    const program = join(programs.postgresFolder, name);
-    if (process.getuid?.() !== 0) return [program, ...args];
-    return ["unshare", "--user", "--map-user=65534", "--map-group=65534", program, ...args];
-  };
+  const prefix = await asAnotherUser(data);
+  const command = (name: string, ...args: string[]): Command => [
+    ...prefix,
+    join(programs.postgresFolder, name),
+    ...args,
+  ];
 
   if (!existsSync(data)) {
     const partial = `${data}.new`;
@@ -121,7 +134,7 @@ async function startRedis({ env, programs, run }: StartContext): Promise<string>
 
 async function startRuntimes({ env, programs, run }: StartContext) {
   const runtimeToken = newSecret();
-  async function startRuntime(name: string, command: Command, keys = keyedSettings(env)): Promise<string> {
+  async function startRuntime(name: string, command: Command, keys = {}): Promise<string> {
     const port = await freePort();
     const url = `http://${HOST}:${port}`;
     await run({
@@ -159,9 +172,19 @@ async function startRuntimes({ env, programs, run }: StartContext) {
   return { runtimeToken, policyUrl, tinkerUrl, nodeUrls };
 }
 
-async function startWorker({ env, programs, addresses, run }: StartContext) {
+async function startWorkers(context: StartContext) {
+  const { TRAINWRIGHT_WORKERS: length } = context.env;
+  const keyFile = await sshKeyFile(context.env);
+  await Promise.all(
+    Array.from({ length }, (_, index) => startWorker(context, index === 0 ? "worker" : `worker-${index + 1}`, keyFile)),
+  );
+  return {};
+}
+
+async function startWorker({ env, programs, addresses, run }: StartContext, name: string, keyFile: string) {
+  const healthPort = await freePort();
   await run({
-    name: "worker",
+    name,
     command: typescriptCommand("apps/worker/src/main.ts"),
     cwd: ROOT,
     env: {
@@ -174,12 +197,14 @@ async function startWorker({ env, programs, addresses, run }: StartContext) {
       NODE_PRICE_USD_PER_HOUR: "0",
       TINKER_RUNTIME_URL: addresses.tinkerUrl ?? "",
       ...keyedSettings(env, WorkerSettings),
-      TRAINWRIGHT_SSH_KEY: await sshKeyFile(env),
+      TRAINWRIGHT_SSH_KEY: keyFile,
+      HEALTH_PORT: String(healthPort),
       SANDBOX_BWRAP: programs.sandbox.bwrap,
       SANDBOX_PYTHON: programs.sandbox.python,
     },
     probe: () =>
       withPg(addresses.databaseUrl, async (client) => {
+        await pingHttp(`http://${HOST}:${healthPort}`);
         const { rowCount } = await client.query(
           `SELECT 1 FROM "Node" WHERE name = ANY($1) AND "healthyAt" > now() - interval '5 s'`,
           [addresses.nodeUrls],
@@ -187,24 +212,26 @@ async function startWorker({ env, programs, addresses, run }: StartContext) {
         if (!rowCount) throw new Error("The worker has registered no node yet");
       }),
   });
-  return {};
 }
 
 async function startWeb({ env, addresses, run }: StartContext) {
-  const port = await getPort({ host: HOST, port: env.PORT ?? portNumbers(DEFAULT_WEB_PORT, DEFAULT_WEB_PORT + 99) });
+  const host = env.TRAINWRIGHT_HOST;
+  const port = await getPort({ host, port: env.PORT ?? portNumbers(DEFAULT_WEB_PORT, DEFAULT_WEB_PORT + 99) });
   if (env.PORT && port !== env.PORT) throw new InputError(`Port ${env.PORT} is in use. Set PORT to another.`);
-  const webUrl = `http://${HOST}:${port}`;
+  const reachedAt = ["0.0.0.0", "::"].includes(host) ? HOST : host;
+  const webUrl = `http://${reachedAt.includes(":") ? `[${reachedAt}]` : reachedAt}:${port}`;
   await run({
     name: "web",
-    command: [process.execPath, packageProgram("next"), "start", "-H", HOST, "-p", String(port)],
+    command: [process.execPath, packageProgram("next"), "start", "-H", host, "-p", String(port)],
     cwd: WEB,
     env: {
       DATABASE_URL: addresses.databaseUrl,
       REDIS_URL: addresses.redisUrl,
       NEXT_TELEMETRY_DISABLED: "1",
-      ...keyedSettings(env),
+      TRAINWRIGHT_PASSWORD: env.TRAINWRIGHT_PASSWORD ?? "",
+      HF_TOKEN: "",
     },
-    probe: () => pingHttp(`${webUrl}/api/trpc/runs.list`),
+    probe: () => pingHttp(`${webUrl}/api/health`),
   });
   return { webUrl };
 }

@@ -6,7 +6,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { InputError, messageOf } from "@trainwright/core";
-import { type Env, readEnv } from "../env.ts";
+import { type Env, keyedSettings, readEnv } from "../env.ts";
 import { Daemon } from "./daemon.ts";
 import { logFile, newSecret, supervisorFile } from "./home.ts";
 import { type Addresses, type Programs, SERVICES, type ServiceName, STARTERS } from "./stack.ts";
@@ -48,7 +48,11 @@ async function start(name: ServiceName, { env, programs }: HoldRequest): Promise
       programs: programs as Programs,
       addresses,
       async run(spec) {
-        const daemon = new Daemon({ ...spec, log: logFile(env, spec.name) });
+        const daemon = new Daemon({
+          ...spec,
+          env: { ...keyedSettings(env), ...spec.env },
+          log: logFile(env, spec.name),
+        });
         daemons.push(daemon);
         await daemon.start();
       },

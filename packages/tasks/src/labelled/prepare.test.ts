@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { labelledTask } from "./labelled-task.ts";
 import { prepareTask, readRows, TaskSettings } from "./prepare.ts";
@@ -149,5 +150,46 @@ describe("splitting", () => {
       systemPrompt: "Reply with the answer alone.",
       labelled: { labels: null, majorityBaseline: null },
     });
+  });
+});
+
+describe("properties", () => {
+  const SEEDED = { seed: 1, numRuns: 200 };
+  const piece = fc.constantFrom("a", "你", "😀", ",", ";", "\t", "|", '"', "\n", " ", "#", "{", "\\", "input");
+  const cell = fc.array(piece, { maxLength: 6 }).map((pieces) => `x${pieces.join("")}x`);
+  const rows = fc.array(fc.array(cell, { minLength: 2, maxLength: 2 }), { minLength: 1, maxLength: 6 });
+
+  test("any cells come back from any format", () => {
+    const encoding = fc.constantFrom("utf8" as const, "utf16le" as const);
+    const property = fc.property(
+      rows,
+      fc.constantFrom(",", ";", "\t", "json", "jsonl"),
+      encoding,
+      (items, format, as) => {
+        const records = items.map(([input, answer]) => ({ input, answer }));
+        const json = { json: JSON.stringify(records), jsonl: records.map((each) => JSON.stringify(each)).join("\n") };
+        const text = json[format as "json"] ?? delimited(format, ["input", "answer"], items);
+        expect(read(Buffer.from(`\uFEFF${text}`, as))).toEqual(items);
+      },
+    );
+    fc.assert(property, SEEDED);
+  });
+
+  test("a damaged file is read or refused by name, and never breaks the reader", () => {
+    const property = fc.property(
+      fc.constantFrom(CSV, JSONL),
+      fc.nat(600),
+      fc.nat(50),
+      fc.uint8Array(),
+      (text, at, cut, noise) => {
+        const bytes = Buffer.from(text);
+        try {
+          prepare(Buffer.concat([bytes.subarray(0, at), noise, bytes.subarray(at + cut)]));
+        } catch (error) {
+          expect(error).toMatchObject({ name: "InputError" });
+        }
+      },
+    );
+    fc.assert(property, SEEDED);
   });
 });
