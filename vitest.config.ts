@@ -19,7 +19,7 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", include: ["{apps,packages}/*/src/**/*.test.ts"], isolate: false, ...timeouts } },
-      { test: { name: "cli", include: ["e2e/cli/*.test.ts"], ...timeouts } },
+      { test: { name: "cli", include: ["e2e/cli/*.test.ts"], fileParallelism: false, ...timeouts } },
       onServices("integration"),
       onServices("opt-in"),
     ],

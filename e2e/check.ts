@@ -41,7 +41,10 @@ const CHECKS: Record<string, () => Promise<Command[]>> = {
     await ensureSshd();
     return [vitest("integration")];
   },
-  cli: async () => [vitest("cli")],
+  async cli() {
+    await ensureWebBuild();
+    return [vitest("cli")];
+  },
   runtime: async () => [await pythonTool("pytest", "--quiet")],
   types: async () => [
     [packageProgram("tsc")],

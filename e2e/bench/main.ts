@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { printResult } from "../../apps/cli/src/output.ts";
 import { reportErrors } from "../../apps/cli/src/report-errors.ts";
+import { faults } from "./faults.ts";
 import { learning } from "./learning.ts";
 import { realModel } from "./real-model.ts";
 
@@ -14,7 +15,7 @@ export interface Measurement {
   text: string;
 }
 
-const BENCHMARKS = { learning, "real-model": realModel } satisfies Record<string, () => Promise<Measurement>>;
+const BENCHMARKS = { learning, "real-model": realModel, faults } satisfies Record<string, () => Promise<Measurement>>;
 
 const program = new Command("npm run bench --")
   .exitOverride()

@@ -196,3 +196,15 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
     expect([episode.ending, turns[0]?.message.content.length]).toEqual(["cut_off", 1_000_000]);
   });
 });
+
+test("a key is not taken along by a redirect", async ({ app }) => {
+  const elsewhere = await startChatApi(() => SILENT);
+  const api = await startChatApi(() => ({
+    refusal: { status: 307, message: "", headers: { location: `${elsewhere.url}/v1/messages` } },
+  }));
+  onTestFinished(api.close);
+  onTestFinished(elsewhere.close);
+  app.startWorker({ apis: { anthropic: { apiKey: KEY, baseUrl: api.url } } });
+  const { pauseReason } = await app.runEnds(await app.launch({ agent: { model: "anthropic:model" } }), "paused");
+  expect([pauseReason, elsewhere.calls]).toEqual([expect.stringContaining("redirects"), []]);
+});

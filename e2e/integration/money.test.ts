@@ -44,15 +44,15 @@ test("with many turns in flight a run pauses below its budget, and a higher one 
   const { url, events } = await webhook();
   await app.startQuickWorker({ tinkerUrl: await tinkerStandIn(), webhook: { url, stallSeconds: 3600 } });
   await app.workerAnswers();
-  const run = await app.launch({ ...ON_TINKER, budgetUsd: 3 });
+  const run = await app.launch({ ...ON_TINKER, budgetUsd: 1.2 });
   expect(await app.runEnds(run, "paused")).toMatchObject({ isOverBudget: true });
   await expect.poll(() => app.db.lease.count({ where: run })).toBe(0);
   const { costUsd } = await app.api.runs.get(run);
   expect(costUsd).toBeGreaterThan(0);
-  expect(costUsd).toBeLessThan(3);
+  expect(costUsd).toBeLessThan(1.2);
   await expect
     .poll(() => events)
-    .toMatchObject([{ event: "paused", text: expect.stringContaining("budget of $3.00") }]);
+    .toMatchObject([{ event: "paused", text: expect.stringContaining("budget of $1.20") }]);
 
   await app.api.runs.resume({ ...run, budgetUsd: 1000 });
   const ended = await app.runEnds(run);
@@ -67,7 +67,7 @@ test("with many turns in flight a run pauses below its budget, and a higher one 
   ];
   expect(Math.min(...parts)).toBeGreaterThan(0);
   expect(ended.costUsd).toBeCloseTo(sum(parts), 9);
-  expect(ended.costUsd).toBeGreaterThan(3);
+  expect(ended.costUsd).toBeGreaterThan(1.2);
   await expect.poll(() => events.map(({ event }) => event)).toEqual(["paused", "completed"]);
 });
 

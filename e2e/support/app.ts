@@ -38,6 +38,7 @@ interface WorkerOptions {
   nodePriceUsdPerHour?: number | null;
   maxFailures?: number;
   tinkerUrl?: string;
+  disk?: Engine["disk"];
   webhook?: Engine["webhook"];
   pool?: { [Part in keyof PoolSettings]?: Partial<PoolSettings[Part]> };
   apis?: Partial<Engine["apis"]>;
@@ -50,7 +51,7 @@ export class App {
   private readonly quickNodes = new Map<string, string[]>();
   private readonly stops: (() => Promise<void>)[] = [];
 
-  constructor(databaseUrl: string) {
+  constructor(readonly databaseUrl: string) {
     this.db = connectDb(databaseUrl);
     this.bus = connectBus(addresses.redisUrl, () => {});
     this.api = createCaller({ db: this.db, bus: this.bus });
@@ -75,6 +76,7 @@ export class App {
         runpod: { baseUrl: "", device: "cpu", ...pool?.runpod },
         timing: { ...DEFAULT_TIMING, reconcile: 0.1, retry: 0.5, ...pool?.timing },
       }),
+      disk: options.disk ?? { folders: [], minFreeBytes: 0 },
       webhook: options.webhook ?? { stallSeconds: 3600 },
       apis: { openai: {}, anthropic: {}, stallMs: 240_000, ...options.apis },
       retry: { maxFailures, firstDelayMs: 10 },

@@ -20,6 +20,7 @@ export async function temporaryHome(): Promise<TemporaryHome> {
     DATABASE_URL: "",
     REDIS_URL: "",
     PORT: "",
+    TRAINWRIGHT_HOST: "",
     TRAINWRIGHT_DEVICE: "cpu",
     ...noKeys,
   };

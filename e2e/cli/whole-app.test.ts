@@ -1,0 +1,108 @@
+/** The whole app, as `up` starts it, with a password and with keys. */
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { withPg } from "@trainwright/db/migrate";
+import { pingRedis } from "@trainwright/queue";
+import { afterAll, expect, test } from "vitest";
+import { startChatApi } from "../support/chat-api.ts";
+import { commandJson, startCommand } from "../support/cli.ts";
+import { FAULTS, processesOf, startStack, until, violationsIn } from "../support/faults.ts";
+import { temporaryHome } from "../support/home.ts";
+
+const [PASSWORD, KEY] = ["a long enough password", "sk-never-to-be-seen"];
+const chat = await startChatApi(() => ({ refusal: { status: 400, message: `\x1b[2JBad key ${KEY}` } }));
+const SETTINGS = { TRAINWRIGHT_PASSWORD: PASSWORD, OPENAI_API_KEY: KEY, OPENAI_BASE_URL: chat.url };
+const home = await temporaryHome();
+let stack = await startStack(home, { ...SETTINGS, TRAINWRIGHT_NODES: "1" });
+const get = (path: string, headers = {}) => fetch(stack.addresses.webUrl + path, { headers, redirect: "manual" });
+afterAll(async () => {
+  chat.close();
+  await stack.stop().then(home.remove);
+});
+
+test("another address is refused without a password", async () => {
+  const { code, stderr } = await startCommand(home, "up", { TRAINWRIGHT_HOST: "0.0.0.0" }).ended;
+  expect([code, stderr]).toEqual([2, expect.stringContaining("Set TRAINWRIGHT_PASSWORD")]);
+});
+
+test("pages, the API, streams and downloads need the login, and the private services their secrets", async () => {
+  const live = `/api/trpc/live?input=${encodeURIComponent('{"topics":["runs"]}')}`;
+  const paths = ["/", "/compute", "/api/trpc/runs.list", live, "/api/export/a/csv", "/api/download/jobs/a"];
+  const statuses = (headers = {}) =>
+    Promise.all(paths.map((path) => get(path, headers).then((reply) => reply.body?.cancel().then(() => reply.status))));
+  const logIn = (body: string) => fetch(`${stack.addresses.webUrl}/api/login`, { method: "POST", body });
+  expect(await statuses()).toEqual([307, 307, 401, 401, 401, 401]);
+  expect((await get("/compute?a=b")).headers.get("location")).toBe("/login?next=%2Fcompute%3Fa%3Db");
+  expect((await logIn("wrong")).headers.get("set-cookie")).toBeNull();
+  const cookie = String((await logIn(PASSWORD)).headers.get("set-cookie")).split(";")[0];
+  expect(await statuses({ cookie })).toEqual([200, 200, 200, 200, 404, 404]);
+  expect(await statuses({ cookie, origin: "http://other.example" })).toEqual(paths.map(() => 403));
+  expect(await (await get("/api/health")).json()).toEqual({ postgres: true, redis: true, workers: 2 });
+  const huge = await fetch(`${stack.addresses.webUrl}/api/trpc/tasks.add`, {
+    method: "POST",
+    headers: { cookie: String(cookie) },
+    body: Buffer.alloc(32.5 * 2 ** 20),
+  });
+  expect([huge.status, await huge.text()]).toEqual([413, expect.stringContaining("32 MB")]);
+
+  const { databaseUrl, redisUrl, policyUrl } = stack.addresses;
+  const wrong = (url: string) => url.replace(/:\w+@/, ":wrong@");
+  await expect(withPg(wrong(databaseUrl), async () => {})).rejects.toThrow("password authentication failed");
+  await expect(pingRedis(wrong(redisUrl))).rejects.toThrow("WRONGPASS");
+  expect((await fetch(`${policyUrl}/health`)).status).toBe(401);
+});
+
+test("a key that an API echoes is in no output, log, backup or other process", async () => {
+  const { stdout, stderr } = await startCommand(home, "run nano --agent openai:model --steps 1").ended;
+  expect([chat.calls[0]?.headers.authorization, stderr]).toEqual([
+    `Bearer ${KEY}`,
+    expect.stringContaining("Bad key [key]"),
+  ]);
+  expect(stderr, "nor does an escape code reach the terminal").not.toContain("\x1b");
+  const { file } = await commandJson(home, "backup backup.gz");
+  const logs = join(home.folder, "logs");
+  const read = (name: string) => readFileSync(join(logs, name), "utf8");
+  const texts = [stdout, stderr, String(gunzipSync(readFileSync(file))), ...readdirSync(logs).map(read)];
+  expect(texts.filter((text) => text.includes(KEY) || text.includes(PASSWORD))).toEqual([]);
+  expect(read("worker.log") + read("worker-2.log")).toMatch(/"runId":"\w+","episodeId":"\w+"/);
+
+  const holders = readdirSync(logs).filter(
+    (name) => name.endsWith(".pid") && readFileSync(`/proc/${read(name)}/environ`, "utf8").includes(KEY),
+  );
+  expect(holders.sort()).toEqual(["worker-2.pid", "worker.pid"]);
+});
+
+test("a run survives one fault of each kind, and the whole app being killed", async () => {
+  const config = {
+    seed: 3,
+    tasks: ["multi-hop-2"],
+    heldOutFamilies: [],
+    steps: 2,
+    groupsPerStep: 1,
+    groupSize: 3,
+    maxStepsOffPolicy: 0,
+  };
+  const { runId } = await stack.api.runs.launch({ config });
+  const isAt = (stage: "playing" | "training") => async () =>
+    stage === "playing"
+      ? stack.db.episode.count({ where: { runId, status: stage } })
+      : stack.db.jobStep.count({ where: { job: { runId } } });
+  await until(isAt("playing"));
+  for (const fault of FAULTS.filter((each) => each !== "node")) expect(await stack.inflict(fault)).toBe(true);
+  await until(isAt("training"));
+  expect(await stack.inflict("node")).toBe(true);
+  await until(async () => (await stack.api.runs.get({ runId })).stepsDone > 0);
+  await stack.killWholeApp();
+  await expect.poll(() => processesOf(home)).toEqual([]);
+
+  stack = await startStack(home, { TRAINWRIGHT_NODES: "1", TRAINWRIGHT_WORKERS: "1" });
+  await expect.poll(async () => (await stack.api.runs.get({ runId })).status).not.toBe("running");
+  expect(await violationsIn(stack.db, stack.api, runId)).toEqual([]);
+
+  await stack.db.step.updateMany({ where: { runId, number: 1 }, data: { metrics: { tokens: 0 } } });
+  await stack.db.ledgerEntry.deleteMany({ where: { runId, kind: "llm" } });
+  expect((await violationsIn(stack.db, stack.api, runId)).join(), "the checks can fail").toMatch(
+    /and applied.*not in the ledger/,
+  );
+});

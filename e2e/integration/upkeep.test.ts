@@ -1,0 +1,128 @@
+/** Disks, old weights, backups and upgrades. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { checkpointFolder, exportRun, jobModelFolder, type ModelFolder } from "@trainwright/api";
+import { digestOf, pruneRun } from "@trainwright/db";
+import { backUp, restore } from "@trainwright/db/backup";
+import { expect, onTestFinished } from "vitest";
+import { readEnv } from "../../apps/cli/src/env.ts";
+import { ensureSandbox } from "../../apps/cli/src/install/programs.ts";
+import { MIGRATIONS } from "../../apps/cli/src/paths.ts";
+import { App, addresses, emptyDatabase, flushRedis, test } from "../support/app.ts";
+import { runtimePython } from "../support/machine.ts";
+import { startServer, temporaryFolder } from "../support/program.ts";
+
+const FIRST_SCHEMA = join(import.meta.dirname, "fixtures/first-schema.gz");
+
+async function restored(file: string): Promise<App> {
+  const url = await emptyDatabase();
+  await restore(url, file, MIGRATIONS);
+  const app = new App(url);
+  onTestFinished(() => app.close());
+  return app;
+}
+
+test("a runtime's full disk pauses the run with a message, and costs no episode", async ({ app }) => {
+  const [{ programs }, python] = [await ensureSandbox(readEnv()), await runtimePython()];
+  const policyUrl = await startServer({
+    command: (port, folder) => [
+      ...([programs.bwrap, "--dev-bind", "/", "/", "--size", "4096", "--tmpfs", folder, python] as const),
+      ...["-m", "trainwright_runtime", "--device=cpu", `--port=${port}`, `--cache=${folder}`],
+    ],
+    health: "/health",
+    env: { RUNTIME_TOKEN: addresses.runtimeToken },
+  });
+  const stop = app.startWorker({ policyUrl });
+  const run = await app.launch({ episode: { maxTurns: 1 } });
+  expect((await app.runEnds(run, "paused")).pauseReason).toMatch(/^A disk is full.*No space left/);
+  await stop();
+
+  const stopAgain = app.startWorker({
+    disk: { folders: [await temporaryFolder()], minFreeBytes: Number.POSITIVE_INFINITY },
+  });
+  await app.bus.queues.get("playEpisode").pause();
+  await app.api.runs.resume(run);
+  expect((await app.runEnds(run, "paused")).pauseReason).toContain("is nearly full");
+  await stopAgain();
+
+  await app.bus.queues.get("playEpisode").resume();
+  app.startWorker();
+  await app.api.runs.resume(run);
+  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 4 }]);
+});
+
+test("pruning keeps the recent, the regular, the best and the forked, and a backup brings all of it back", async ({
+  app,
+}) => {
+  await app.startQuickWorker();
+  const run = await app.launch({ seed: 3, steps: 7, groupSize: 2, maxStepsOffPolicy: 0 });
+  await app.runEnds(run);
+  const { steps, config } = await app.api.runs.get(run);
+  // With no lag, step N was played by checkpoint N - 1.
+  const best = steps.toSorted((a, b) => Number(b.reward) - Number(a.reward)).map(({ step }) => step - 1)[0];
+  const forked = best === 1 ? 2 : 1;
+  await app.bus.queues.get("playEpisode").pause();
+  const fork = await app.launch({}, { ...run, step: forked });
+  const [jobsBefore, bytesBefore] = [await app.api.runs.jobs(run), await app.db.chunk.count()];
+
+  const configJson = JSON.stringify({ ...config, keep: { recentSteps: 1, everySteps: 4 } });
+  await app.db.run.update({ where: { id: run.runId }, data: { configJson } });
+  await pruneRun(app.db, run.runId);
+  expect(new Set((await app.api.runs.get(run)).checkpoints)).toEqual(new Set([0, forked, 4, best, 7]));
+  const recent = (await app.api.runs.episodes(run)).filter(({ step }) => step === 7).map(({ jobId }) => jobId);
+  const trained = jobsBefore.filter(({ status }) => status === "succeeded");
+  const bestJob = trained.toSorted((a, b) => Number(b.post) - Number(a.post))[0];
+  const wanted = trained.filter((job) => job === bestJob || recent.includes(job.jobId));
+  const jobs = await app.api.runs.jobs(run);
+  expect(jobs.filter(({ weightsDigest }) => weightsDigest)).toEqual(wanted);
+  expect([wanted.length < trained.length, (await app.db.chunk.count()) < bytesBefore]).toEqual([true, true]);
+  expect(jobs.map(({ post }) => post)).toEqual(jobsBefore.map(({ post }) => post));
+
+  const file = join(await temporaryFolder(), "backup");
+  await backUp(app.databaseUrl, file);
+  const copy = await restored(file);
+  const digests = ({ files }: ModelFolder) => Object.values(files).map(digestOf);
+  const contentsOf = async ({ api, db }: App) => [
+    (await api.runs.get(run)).config,
+    await db.ledgerEntry.findMany({ where: run, orderBy: { id: "asc" } }),
+    (await text(Readable.from(await exportRun(db, run.runId, "jsonl")))).split("\n"),
+    digests(await checkpointFolder(db, fork.runId, 0)),
+    digests(await jobModelFolder(db, String(bestJob?.jobId))),
+  ];
+  expect(await contentsOf(copy)).toEqual(await contentsOf(app));
+  expect((await copy.api.runs.get(fork)).status).toBe("paused");
+  await expect(restore(app.databaseUrl, file, MIGRATIONS)).rejects.toThrow("runs or tasks here already");
+});
+
+test("data from the first schema opens whole, and its agent trains on", async () => {
+  await flushRedis();
+  const app = await restored(FIRST_SCHEMA);
+  const [{ runId = "" } = {}] = await app.api.runs.list();
+  const run = await app.api.runs.get({ runId });
+  expect(run).toMatchObject({ name: "From the first schema", status: "completed", costUsd: 0, checkpoints: [0, 1] });
+  const episodes = await app.api.runs.episodes({ runId });
+  expect(episodes.map(({ reward }) => reward)).toEqual([0.6664178082191781, 0.39049999999999996, 0]);
+  expect((await app.api.episodes.events({ episodeId: String(episodes[0]?.episodeId) })).at(-1)).toMatchObject({
+    kind: "ended",
+  });
+  expect(await app.api.tasks.get({ name: "people" })).toMatchObject({ labels: ["Ana", "Ben"] });
+  expect(await text(Readable.from(await exportRun(app.db, runId, "md")))).toContain("Nodes, busy");
+
+  await app.startQuickWorker();
+  const fork = await app.api.runs.launch({ config: run.config, from: { runId, step: 1 } });
+  expect((await app.runEnds(fork)).stepsDone).toBe(1);
+  await expect.poll(() => app.db.episode.count({ where: { usedBaselines: null } })).toBe(0);
+});
+
+test("a damaged backup is refused, and leaves the database as it was", async ({ app }) => {
+  const [file, whole] = [join(await temporaryFolder(), "backup"), readFileSync(FIRST_SCHEMA)];
+  const baselines = await app.db.baseline.count();
+  for (const bytes of [whole.subarray(0, whole.length - 20), Buffer.from("input,answer\n"), Buffer.alloc(0)]) {
+    writeFileSync(file, bytes);
+    await expect(restore(app.databaseUrl, file, MIGRATIONS)).rejects.toMatchObject({ name: "InputError" });
+  }
+  await expect(restore(app.databaseUrl, `${file}.absent`, MIGRATIONS)).rejects.toThrow("ENOENT");
+  expect([await app.db.run.count(), await app.db.baseline.count()]).toEqual([0, baselines]);
+});
