@@ -1,5 +1,6 @@
 import { expect } from "@playwright/test";
 import { sum } from "@trainwright/core";
+import { cableTo } from "../support/cable.ts";
 import { call, startChatApi } from "../support/chat-api.ts";
 import { card, choose, dots, downloaded, launchFromForm, test } from "./fixtures.ts";
 
@@ -92,7 +93,8 @@ test("text streams, scrolling follows until the reader leaves, and a dropped con
   const api = await startChatApi(({ turn }) => turns[turn] ?? {});
   const sizes = { Steps: "1", "Groups per step": "1", "Group size": "1" };
   await launchFromForm(page, { Model: "anthropic:scripted", Endpoint: api.url, Name: "Streamed", ...sizes });
-  await page.getByRole("link", { name: "Episode 1.1" }).click();
+  const cable = await cableTo(page.url());
+  await page.goto(cable.url + (await page.getByRole("link", { name: "Episode 1.1" }).getAttribute("href")));
   const [log, writing] = [page.getByRole("log"), page.locator("[aria-busy=true]")];
   const fromEnd = () => log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
 
@@ -112,6 +114,7 @@ test("text streams, scrolling follows until the reader leaves, and a dropped con
   await expect.poll(fromEnd).toBeLessThan(5);
 
   await context.setOffline(true);
+  cable.cut();
   third.open();
   await expect.poll(() => db.run.count({ where: { name: "Streamed", status: "completed" } })).toBe(1);
   await expect(log).not.toContainText("Unseen.");
@@ -124,7 +127,7 @@ test("text streams, scrolling follows until the reader leaves, and a dropped con
     "Unseen",
   ]);
   await expect(log.getByRole("group", { name: "list_files" })).toHaveText(Array(4).fill(/environment.py\s+job.toml/));
-  for (const complaint of complaints.splice(0)) expect(complaint).toContain("ERR_INTERNET_DISCONNECTED");
+  for (const complaint of complaints.splice(0)) expect(complaint).toContain("net::ERR_");
 
   await expect(page.getByRole("button", { name: "Show all 1,000,000 characters" })).toBeVisible();
   expect(await downloaded(page, () => page.getByRole("button", { name: "Download (1.0 MB)" }).click())).toBe(

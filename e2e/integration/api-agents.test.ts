@@ -61,15 +61,26 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
   test("text can be read as it streams", async ({ app }) => {
     let finish = (_: unknown) => {};
     const { run } = await start(app, [{ text: ["First, ", new Promise((resolve) => (finish = resolve)), "second."] }]);
-    const view = async () => app.api.episodes.get({ episodeId: (await app.db.episode.findFirstOrThrow()).id });
-    await expect.poll(view).toMatchObject({ draft: { seq: 2, message: { content: "First, " } } });
+    await expect.poll(() => app.db.episode.count({ where: { draftJson: { not: null } } })).toBe(1);
+    const episodeId = (await app.db.episode.findFirstOrThrow()).id;
+    // As a reader who comes back having seen the first event.
+    const stream = (await app.api.episodes.stream({ episodeId, fromSeq: 0, lastEventId: 1 }))[Symbol.asyncIterator]();
+    const next = async () => Reflect.get(Object((await stream.next()).value), 1);
+    const first = await next();
+    expect([first.fromSeq, first.events.length, JSON.parse(first.draft.text)]).toMatchObject([
+      1,
+      1,
+      { message: { content: "First, " } },
+    ]);
     finish(null);
     await app.runEnds(run);
-    const { id, draft } = await view();
-    expect([draft, (await app.api.episodes.events({ episodeId: id }))[2]]).toMatchObject([
-      null,
+    const second = await next();
+    expect([second.fromSeq, second.events[0], second.draft.text]).toMatchObject([
+      2,
       { message: { content: "First, second." } },
+      "",
     ]);
+    await stream.return?.();
   });
 
   test("odd text and malformed calls are kept as written, and the episode goes on", async ({ app }) => {
@@ -92,7 +103,8 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
         (pattern) => expect.stringMatching(pattern),
       ),
     );
-    const hits = async (wanted: string) => (await app.api.episodes.find({ runId: episode.runId, text: wanted })).total;
+    const hits = async (wanted: string) =>
+      (await app.api.episodes.find({ runId: episode.runId, text: wanted })).episodes.length;
     expect(await Promise.all([...text.split(" "), "callId"].map(hits))).toEqual([1, 1, 1, 1, 1, 1, 1, 0]);
     expect(workspaceAfter({}, events)).toMatchObject(files);
     expect(episode).toMatchObject({ status: "scored", attempts: 2, validation: 0.9 });

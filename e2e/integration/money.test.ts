@@ -96,3 +96,21 @@ test("the forecast follows what finished episodes have cost", async ({ app }) =>
   ];
   expect(forecastUsd).toBeCloseTo((Number(costUsd) / scored) * 2000, 6);
 });
+
+test("stopping everything cuts short the turns in flight, and resuming takes them up", async ({ app }) => {
+  const state: { pause?: string } = { pause: "It never answers" };
+  app.startWorker({ tinkerUrl: await tinkerStandIn(state) });
+  await app.workerAnswers();
+  const run = await app.launch({
+    ...ON_TINKER,
+    groupSize: 2,
+    episode: { maxTurns: 1, maxTurnTokens: 96 },
+    budgetUsd: 1000,
+  });
+  await expect.poll(() => app.db.episodeEvent.count()).toBe(4);
+  await app.api.compute.stop({});
+  await expect.poll(() => app.bus.queues.get("playEpisode").getActiveCount()).toBe(0);
+  state.pause = undefined;
+  await app.api.runs.resume(run);
+  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 2 }]);
+});

@@ -44,8 +44,8 @@ test("a slow turn of an agent on our runtime can be read before it ends", async 
   });
   app.startWorker({ policyUrl });
   await app.launch({ groupSize: 2 });
-  const view = async () => app.api.episodes.get({ episodeId: (await app.db.episode.findFirstOrThrow()).id });
-  await expect.poll(view).toMatchObject({ draft: { seq: 2, message } });
+  const draft = async () => JSON.parse((await app.db.episode.findFirstOrThrow()).draftJson ?? "null");
+  await expect.poll(draft).toEqual({ seq: 2, message });
 });
 
 test("with no worker, the checks before a launch say so", async ({ app }) => {

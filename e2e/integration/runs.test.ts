@@ -177,7 +177,7 @@ test("the ledger holds every LLM call and node-second, and an unknown price is n
   const { steps, saved } = await app.api.runs.costs(priced);
   const episodes = await Promise.all((await app.api.runs.episodes(priced)).map((each) => app.api.episodes.get(each)));
   const onJobs = sum(episodes.map(({ cost }) => Number(cost.jobUsd)));
-  expect(steps.find(({ step, kind }) => step === 1 && kind === "node")?.costUsd).toBeCloseTo(onJobs);
+  expect(steps.find(({ step, kind }) => step === 1 && kind === "busy")?.costUsd).toBeCloseTo(onJobs);
   expect([onJobs > 0, saved.episodes]).toEqual([true, episodes.filter(({ sharesJob }) => sharesJob).length]);
 
   await app.startQuickWorker({ nodePriceUsdPerHour: null });

@@ -1,7 +1,6 @@
 /** Kills the real services under real runs, and then looks for any harm. */
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, createCaller } from "@trainwright/api";
 import { attemptsIn, sum, workspaceAfter } from "@trainwright/core";
 import {
@@ -24,22 +23,9 @@ import { SERVICES } from "../../apps/cli/src/services/stack.ts";
 import { readSafetensors } from "../../packages/api/src/safetensors.ts";
 import type { TemporaryHome } from "./home.ts";
 import { sandbox } from "./sandbox.ts";
+import { until } from "./until.ts";
 
 export const FAULTS = ["worker", "node", "policy", "web", "postgres", "redis"] as const;
-const POLL_MS = 100;
-
-/** A failure counts as not yet, as Postgres may be down. */
-export async function until(condition: () => Promise<unknown> | unknown, timeoutMs = 900_000): Promise<boolean> {
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(POLL_MS)) {
-    if (
-      await Promise.resolve()
-        .then(condition)
-        .catch(() => false)
-    )
-      return true;
-  }
-  return false;
-}
 
 function textOf(file: string): string {
   try {

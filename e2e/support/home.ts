@@ -28,8 +28,10 @@ export async function temporaryHome(): Promise<TemporaryHome> {
 }
 
 /** Real services with no data yet, and two nodes on any machine. */
-export async function startServices(names: ServiceName[]): Promise<{ addresses: Addresses; stop(): Promise<void> }> {
+export async function startServices(
+  names: ServiceName[],
+): Promise<{ addresses: Addresses; folder: string; stop(): Promise<void> }> {
   const home = await temporaryHome();
   const { addresses, release } = await holdServices(readEnv({ ...home.env, TRAINWRIGHT_NODES: "2" }), names);
-  return { addresses, stop: () => release().then(home.remove) };
+  return { addresses, folder: home.folder, stop: () => release().then(home.remove) };
 }

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from .activity import ACTIVITY
 from .errors import JobCrashError, RefusedError
 from .memory import is_out_of_memory
 from .schemas import CallsReply, JobSpec, Json
@@ -67,7 +68,7 @@ class Job:
     def call(self, calls: list[Json], busy_seconds: float = 0) -> list[Any]:
         """`busy_seconds` is how long the trainer has other work to go on with while it waits."""
         asked_at = time.monotonic()
-        with self._changed:
+        with self._changed, ACTIVITY.busy(-1):
             self._emit({"kind": "calls", "calls": calls})
             self._changed.wait_for(lambda: self._reply or self._cancelled)
             reply, self._reply = self._reply, None
@@ -97,7 +98,8 @@ class Job:
 
     def _run(self) -> None:
         try:
-            digest = self._trainer(self)
+            with ACTIVITY.busy():
+                digest = self._trainer(self)
             self._emit({"kind": "trained", "weights": digest, "trainSeconds": self._train_seconds()})
         except CancelledError:
             pass

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Response
 
 from . import policy
+from .activity import ACTIVITY
 from .errors import RefusedError
 from .inference import Inference
 from .jobs import JobSlot, run_built_in
@@ -37,7 +38,9 @@ def create_app(
         if heartbeat:
             heartbeat.touch()
         trainers = ["built-in", "prime-rl"] if prime_rl else ["built-in"]
-        return reply({"device": str(weights.library.device), "trainers": trainers})
+        return reply(
+            {"device": str(weights.library.device), "trainers": trainers, "busySeconds": ACTIVITY.busy_seconds()}
+        )
 
     @app.get("/models/{name:path}")
     def describe_model(name: str) -> Response:
@@ -50,7 +53,8 @@ def create_app(
 
     @app.post("/v1/chat/completions")
     async def complete(request: ChatRequest) -> Response:
-        return reply(await (vllm.complete(request) if vllm.serves(request.model) else inference.complete(request)))
+        with ACTIVITY.busy():
+            return reply(await (vllm.complete(request) if vllm.serves(request.model) else inference.complete(request)))
 
     @app.put("/jobs/{job_id}")
     def start_job(job_id: str, spec: JobSpec) -> Response:

@@ -43,15 +43,15 @@ class WeightStore:
             tensors[f"model/{name}"] = parameter.detach()
             for key, value in (optimizer.state.get(parameter, {}) if optimizer else {}).items():
                 tensors[f"optimizer/{name}/{key}"] = value
-        return self.store(trained.base.name, trained.lora, tensors)
+        return self.store(
+            Header(base_model=trained.base.name, revision=trained.base.revision, lora=trained.lora), tensors
+        )
 
-    def store(self, base_model: str, lora: Lora | None, tensors: dict[str, torch.Tensor]) -> str:
-        folder, revision = self.library.locate(base_model)
+    def store(self, header: Header, tensors: dict[str, torch.Tensor]) -> str:
         on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-        for file in [] if lora else folder.iterdir():
+        for file in [] if header.lora else self.library.locate(header.base_model).folder.iterdir():
             if file.suffix in (".json", ".jinja", ".txt", ".model") and "safetensors" not in file.name:
                 on_cpu[f"files/{file.name}"] = torch.tensor(bytearray(file.read_bytes()), dtype=torch.uint8)
-        header = Header(base_model=base_model, revision=revision, lora=lora)
         return self.blobs.put(save(on_cpu, {METADATA_KEY: header.model_dump_json(by_alias=True)}))
 
     def header(self, digest: str) -> Header:

@@ -1,5 +1,14 @@
-import { EPISODE_ORDERS, OUTCOMES } from "@trainwright/core";
-import { countFailures, findEpisodes, loadTranscript, viewEpisode, viewFiles, viewRawTurns } from "@trainwright/db";
+import { changeBetween, EPISODE_ORDERS, OUTCOMES } from "@trainwright/core";
+import {
+  countFailures,
+  findEpisodes,
+  loadNews,
+  loadTranscript,
+  viewEpisode,
+  viewFiles,
+  viewRawTurns,
+} from "@trainwright/db";
+import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { loadFamilies } from "./families.ts";
 import { Id, procedure, router, StepNumber, StepRange, storable } from "./trpc.ts";
@@ -13,7 +22,7 @@ const Search = Scope.extend({
   baseModel: storable(200).optional(),
   failure: storable(500).optional(),
   order: z.enum(EPISODE_ORDERS).default("oldest"),
-  page: z.int().min(1).max(1_000_000).default(1),
+  cursor: z.int().min(0).max(100_000_000).default(0),
 });
 
 export const episodes = router({
@@ -21,6 +30,24 @@ export const episodes = router({
   events: procedure
     .input(OfEpisode.extend({ fromSeq: StepNumber.default(0) }))
     .query(({ ctx, input }) => loadTranscript(ctx.db, input.episodeId, input.fromSeq)),
+  /** Only what is new: events from `fromSeq` on, and each change to the JSON of the turn that is being written. */
+  stream: procedure
+    .input(OfEpisode.extend({ fromSeq: StepNumber, lastEventId: z.coerce.number().pipe(StepNumber).nullish() }))
+    .subscription(async function* ({ ctx: { db, bus }, input: { episodeId, ...start }, signal }) {
+      let fromSeq = start.lastEventId ?? start.fromSeq;
+      // Null at first, so that a reader who comes back has its old draft replaced whole.
+      let sent: string | null = null;
+      for await (const _ of bus.live.watch([`transcript:${episodeId}`], signal, 0)) {
+        const { events, draftJson } = await loadNews(db, episodeId, fromSeq);
+        if (events.length === 0 && draftJson === sent) continue;
+        yield tracked(String(fromSeq + events.length), {
+          fromSeq,
+          events,
+          draft: changeBetween(sent ?? "", draftJson),
+        });
+        [fromSeq, sent] = [fromSeq + events.length, draftJson];
+      }
+    }),
   raw: procedure.input(OfEpisode).query(({ ctx, input }) => viewRawTurns(ctx.db, input.episodeId)),
   files: procedure.input(OfEpisode).query(({ ctx, input }) => viewFiles(ctx.db, input.episodeId)),
 

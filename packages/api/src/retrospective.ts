@@ -16,7 +16,7 @@ import {
   TERMS,
   toToml,
 } from "@trainwright/core";
-import { costsByKind, countFailures, type Db, type StepPoint, viewCurves, viewRun, viewSide } from "@trainwright/db";
+import { countFailures, type Db, type StepPoint, viewCosts, viewCurves, viewRun, viewSide } from "@trainwright/db";
 import { loadFamilies } from "./families.ts";
 import { chart, codeBlock, plain, table } from "./markdown.ts";
 
@@ -148,7 +148,7 @@ async function failures(db: Db, runId: string): Promise<string[]> {
 }
 
 async function cost(db: Db, { runId, costUsd }: Run): Promise<string[]> {
-  const rows = (await costsByKind(db, runId)).map(({ kind, inputTokens, outputTokens, seconds, costUsd }) => [
+  const rows = (await viewCosts(db, runId)).kinds.map(({ kind, inputTokens, outputTokens, seconds, costUsd }) => [
     COST_KINDS[kind],
     kind === "llm" || kind === "update"
       ? plural(inputTokens + outputTokens, "token")

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { comparisonWarnings, rewardChange, reweigh, settingsDiff } from "./comparison.ts";
+import { comparisonWarnings, rewardChange, settingsDiff } from "./comparison.ts";
 import { total } from "./reward.ts";
 import { RunConfig } from "./run-config.ts";
 
@@ -15,21 +15,6 @@ test("the rounded terms of a change add up to it, and each is within a unit of i
     expect(Math.abs(moved.terms.speed - (to.speed - from.speed))).toBeLessThan(0.001001);
   });
   fc.assert(property, { seed: 1 });
-});
-
-test("other weights can turn a group's winner into its loser, or tie them", () => {
-  const group = [
-    { validation: 1, quality: 0, speed: 0, penalty: 0, advantage: -0.2 },
-    { validation: 0.5, quality: 1, speed: 0, penalty: 0, advantage: 0.2 },
-  ];
-  const under = (validationWeight: number, qualityWeight: number) =>
-    reweigh(group, { validationWeight, qualityWeight, speedWeight: 0 });
-  expect(under(1, 0)).toMatchObject([
-    { newAdvantage: 0.25, changesSign: true },
-    { newReward: 0.5, changesSign: true },
-  ]);
-  expect(under(1, 0.5)).toMatchObject(Array(2).fill({ newAdvantage: 0, changesSign: true }));
-  expect(under(0, 1)).toMatchObject(Array(2).fill({ changesSign: false }));
 });
 
 test("settings are diffed by path, and names are not settings", () => {

@@ -1,6 +1,4 @@
-/** Why two sets of episodes earned different rewards, and what other weights would have paid. */
-import { groupAdvantages } from "./advantages.ts";
-import { TERMS, type Terms, total, type Weights, weigh } from "./reward.ts";
+import { TERMS, type Terms, total } from "./reward.ts";
 import type { RunConfig } from "./run-config.ts";
 import { roundTogether } from "./statistics.ts";
 
@@ -14,21 +12,6 @@ export function rewardChange(from: Terms, to: Terms, digits = 3): { terms: Terms
     digits,
   );
   return { terms: Object.fromEntries(TERMS.map((term, index) => [term, parts[index]])) as Terms, change };
-}
-
-/** Rounding leaves this much of an advantage that is really 0. */
-const NOISE = 1e-9;
-const signOf = (advantage: number) => (Math.abs(advantage) < NOISE ? 0 : Math.sign(advantage));
-
-/** One group's scored episodes under other weights. */
-export function reweigh<Episode extends Terms & { advantage: number }>(group: readonly Episode[], weights: Weights) {
-  const rewards = group.map((episode) => total(weigh(episode, weights)));
-  const { advantages } = groupAdvantages(rewards);
-  return group.map((episode, index) => {
-    const newAdvantage = Number(advantages[index]);
-    const changesSign = signOf(newAdvantage) !== signOf(episode.advantage);
-    return { ...episode, newReward: Number(rewards[index]), newAdvantage, changesSign };
-  });
 }
 
 /** A config's values by their paths, as in TOML. */

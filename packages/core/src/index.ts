@@ -26,6 +26,7 @@ export * from "./scorers.ts";
 export * from "./statistics.ts";
 export * from "./strategy.ts";
 export * from "./task-kinds.ts";
+export * from "./text-change.ts";
 export * from "./toml.ts";
 export * from "./tools.ts";
 export * from "./training.ts";

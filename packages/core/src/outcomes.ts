@@ -20,3 +20,5 @@ export const FUNNEL = {
 export type Funnel = Record<keyof typeof FUNNEL, number>;
 
 export const EPISODE_ORDERS = ["oldest", "newest", "best", "worst"] as const;
+
+export const EPISODES_A_PAGE = 50;

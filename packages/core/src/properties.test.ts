@@ -6,6 +6,7 @@ import { groupAdvantages } from "./advantages.ts";
 import { WorkspacePath, workspaceProblem } from "./files.ts";
 import { computeReward, idleReward, RewardSettings } from "./reward.ts";
 import { sum } from "./statistics.ts";
+import { changeBetween, withChange } from "./text-change.ts";
 import { checkToolCall } from "./tools.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };
@@ -101,6 +102,16 @@ test("any arguments give either an error or exactly the schema's shape", () => {
     const checked = checkToolCall(tools, { name: "write", arguments: text });
     if ("error" in checked) expect(checked.error).toMatch(/^Error: /);
     else expect([checked.arguments, Object.keys(checked.arguments)]).toEqual([JSON.parse(text), ["text"]]);
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("a change rebuilds its text, and holds only what was put in", () => {
+  const text = fc.string({ unit: fc.constantFrom("a", "b", "😀") });
+  const property = fc.property(text, text, text, (start, added, end) => {
+    const change = changeBetween(start + end, start + added + end);
+    expect([withChange(start + end, change), change.text.length]).toEqual([start + added + end, added.length]);
+    expect(withChange(start, changeBetween(start, end))).toBe(end);
   });
   fc.assert(property, SEEDED);
 });

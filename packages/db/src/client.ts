@@ -6,8 +6,8 @@ export type Db = PrismaClient;
 export type Tx = Prisma.TransactionClient;
 
 export function connectDb(connectionString: string): Db {
-  // UTC, because the adapter sends and reads times without their zone.
-  const adapter = new PrismaPg({ connectionString, options: "-c TimeZone=UTC" });
+  // UTC, because the adapter sends and reads times without their zone. No JIT, as compiling outlasts our queries.
+  const adapter = new PrismaPg({ connectionString, options: "-c TimeZone=UTC -c jit=off" });
   return new PrismaClient({ adapter, transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
 }
 

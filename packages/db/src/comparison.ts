@@ -1,6 +1,7 @@
 /** Ranges of steps, set side by side. Nothing here writes. */
-import { InputError, mean, reweigh, type Terms, type Weights, weigh } from "@trainwright/core";
+import { InputError, type Terms, type Weights, weigh } from "@trainwright/core";
 import type { Tx } from "./client.ts";
+import { Prisma } from "./generated/client.ts";
 import { loadRun } from "./runs.ts";
 
 const MAX_LISTED_FLIPS = 100;
@@ -54,41 +55,44 @@ export async function viewSide(db: Tx, side: Side) {
   };
 }
 
-interface ScoredEpisode extends Terms {
-  episodeId: string;
-  step: number;
-  group: number;
-  number: number;
-  reward: number;
-  advantage: number;
-}
+/** Rounding leaves this much of an advantage that is really 0. */
+const NOISE = 1e-9;
 
-function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => number): [number, Item[]][] {
-  const groups = new Map<number, Item[]>();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
-  return [...groups];
-}
+type WhatIfMeans = { step: number | null; episodes: number; flips: number } & Record<
+  "reward" | "newReward",
+  number | null
+>;
+type Flip = { episodeId: string } & Record<
+  "step" | "group" | "number" | "reward" | "newReward" | "advantage" | "newAdvantage",
+  number
+>;
 
 /** The same episodes under other weights: the curve, and the advantages that would change sign. */
-export async function viewWhatIf(db: Tx, side: Side, weights: Weights) {
+export async function viewWhatIf(db: Tx, side: Side, { validationWeight, qualityWeight, speedWeight }: Weights) {
   const { run, from, to } = await loadSide(db, side);
-  const scored = await db.$queryRaw<ScoredEpisode[]>`
-    SELECT e.id AS "episodeId", g.step, g.number AS "group", e.number, e.reward, e.advantage,
-      e.validation, e.quality, e.speed, e.penalty
-    FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
-    WHERE g."runId" = ${run.id} AND g.step BETWEEN ${from} AND ${to} AND e.status = 'scored'
-    ORDER BY g.step, g.number, e.number`;
-  const episodes = groupBy(scored, ({ group }) => group).flatMap(([, group]) => reweigh(group, weights));
-  const flips = episodes.filter(({ changesSign }) => changesSign);
-  const meansOf = (some: typeof episodes) => ({
-    reward: mean(some.map(({ reward }) => reward)),
-    newReward: mean(some.map(({ newReward }) => newReward)),
-  });
+  const signOf = (column: string) =>
+    Prisma.raw(`CASE WHEN abs("${column}") < ${NOISE} THEN 0 ELSE sign("${column}") END`);
+  const episodes = Prisma.sql`
+    WITH paid AS (
+      SELECT e.id AS "episodeId", g.step, g.number AS "group", e.number, e.reward, e.advantage,
+        e.validation * ${validationWeight} + e.quality * ${qualityWeight} + e.speed * ${speedWeight} + e.penalty AS "newReward"
+      FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
+      WHERE g."runId" = ${run.id} AND g.step BETWEEN ${from} AND ${to} AND e.status = 'scored'
+    ), episodes AS (SELECT *, "newReward" - avg("newReward") OVER (PARTITION BY step, "group") AS "newAdvantage" FROM paid)`;
+  const changesSign = Prisma.sql`${signOf("advantage")} <> ${signOf("newAdvantage")}`;
+  const [means, flips] = await Promise.all([
+    db.$queryRaw<WhatIfMeans[]>`${episodes}
+      SELECT step, count(*)::int AS episodes, count(*) FILTER (WHERE ${changesSign})::int AS flips,
+        avg(reward) AS reward, avg("newReward") AS "newReward"
+      FROM episodes GROUP BY ROLLUP (step) ORDER BY step NULLS FIRST`,
+    db.$queryRaw<Flip[]>`${episodes}
+      SELECT * FROM episodes WHERE ${changesSign} ORDER BY step, "group", number LIMIT ${MAX_LISTED_FLIPS}`,
+  ]);
+  const [{ step: _, flips: flipCount, ...whole }, ...steps] = means as [WhatIfMeans, ...WhatIfMeans[]];
   return {
-    episodes: episodes.length,
-    ...meansOf(episodes),
-    steps: groupBy(episodes, ({ step }) => step).map(([step, some]) => ({ step, ...meansOf(some) })),
-    flipCount: flips.length,
-    flips: flips.slice(0, MAX_LISTED_FLIPS),
+    ...whole,
+    steps: steps.map(({ step, reward, newReward }) => ({ step: Number(step), reward, newReward })),
+    flipCount,
+    flips,
   };
 }

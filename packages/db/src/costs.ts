@@ -1,5 +1,5 @@
 /** Where a run's money went. A sum is null if any of its rows has no price, as a partial one would look whole. */
-import { COST_KINDS } from "@trainwright/core";
+import { COST_KINDS, sum } from "@trainwright/core";
 import type { Tx } from "./client.ts";
 import { Prisma } from "./generated/client.ts";
 
@@ -14,28 +14,49 @@ export interface KindCost {
   costUsd: number | null;
 }
 
-export async function costsByKind(db: Tx, runId: string): Promise<KindCost[]> {
-  const rows = await db.$queryRaw<KindCost[]>`
-    SELECT CASE WHEN kind = 'node' THEN coalesce(phase::text, 'busy') ELSE kind::text END AS kind,
-      coalesce(sum("inputTokens"), 0)::float8 AS "inputTokens", coalesce(sum("cachedTokens"), 0)::float8 AS "cachedTokens",
-      coalesce(sum("outputTokens"), 0)::float8 AS "outputTokens", coalesce(sum(seconds), 0) AS seconds, ${TOTAL} AS "costUsd"
-    FROM "LedgerEntry" WHERE "runId" = ${runId} GROUP BY 1`;
-  return Object.keys(COST_KINDS).flatMap((kind) => rows.filter((row) => row.kind === kind));
+type Row = KindCost & { step: number | null };
+
+function totalOf(rows: Row[]): Omit<KindCost, "kind"> {
+  const of = (key: Exclude<keyof KindCost, "kind">) => sum(rows.map((row) => Number(row[key])));
+  const costUsd = rows.some((row) => row.costUsd === null) ? null : of("costUsd");
+  return {
+    inputTokens: of("inputTokens"),
+    cachedTokens: of("cachedTokens"),
+    outputTokens: of("outputTokens"),
+    seconds: of("seconds"),
+    costUsd,
+  };
 }
 
 export async function viewCosts(db: Tx, runId: string) {
-  // A job is charged to the episode that first submitted it.
-  const steps = await db.$queryRaw<{ step: number | null; kind: "llm" | "update" | "node"; costUsd: number | null }[]>`
-    SELECT coalesce(l.step, g.step) AS step, l.kind::text, ${TOTAL} AS "costUsd"
-    FROM "LedgerEntry" l
-      LEFT JOIN "Episode" submitter ON submitter."jobId" = l."jobId" AND NOT submitter."sharesJob"
-      LEFT JOIN "Episode" player ON player.id = l."episodeId"
-      LEFT JOIN "Group" g ON g.id = coalesce(player."groupId", submitter."groupId")
-    WHERE l."runId" = ${runId} GROUP BY 1, 2 ORDER BY 1, 2`;
+  const rows = await db.$queryRaw<Row[]>`
+    SELECT CASE WHEN kind = 'node' THEN coalesce(phase::text, 'busy') ELSE kind::text END AS kind, step,
+      coalesce(sum("inputTokens"), 0)::float8 AS "inputTokens", coalesce(sum("cachedTokens"), 0)::float8 AS "cachedTokens",
+      coalesce(sum("outputTokens"), 0)::float8 AS "outputTokens", coalesce(sum(seconds), 0) AS seconds, ${TOTAL} AS "costUsd"
+    FROM "LedgerEntry" l WHERE "runId" = ${runId} GROUP BY l.kind, phase, step`;
   const [saved] = await db.$queryRaw<[{ episodes: number; seconds: number; costUsd: number | null }]>`
     SELECT count(DISTINCT e.id)::int AS episodes, coalesce(sum(l.seconds), 0) AS seconds, ${TOTAL} AS "costUsd"
     FROM "Episode" e JOIN "LedgerEntry" l ON l."jobId" = e."jobId" WHERE e."runId" = ${runId} AND e."sharesJob"`;
-  return { kinds: await costsByKind(db, runId), steps, saved };
+  const kinds = (Object.keys(COST_KINDS) as KindCost["kind"][]).flatMap((kind) => {
+    const own = rows.filter((row) => row.kind === kind);
+    return own.length > 0 ? [{ kind, ...totalOf(own) }] : [];
+  });
+  return {
+    kinds,
+    steps: rows.filter(({ step }) => step !== null).map(({ step, kind, costUsd }) => ({ step, kind, costUsd })),
+    saved,
+  };
+}
+
+/** Once a step has taken its groups. A job is charged to the episode that first submitted it. */
+export async function chargeToStep(db: Tx, runId: string, step: number): Promise<void> {
+  const episodes = await db.episode.findMany({
+    where: { group: { runId, step } },
+    select: { id: true, jobId: true, sharesJob: true },
+  });
+  const jobIds = episodes.flatMap(({ jobId, sharesJob }) => (jobId && !sharesJob ? [jobId] : []));
+  const where = { OR: [{ episodeId: { in: episodes.map(({ id }) => id) } }, { jobId: { in: jobIds } }] };
+  await db.ledgerEntry.updateMany({ where, data: { step } });
 }
 
 export async function jobCost(db: Tx, jobId: string): Promise<{ seconds: number; costUsd: number | null }> {

@@ -1,10 +1,10 @@
 /** Finds a run's episodes by what happened in them, and by what was said. */
-import { type EPISODE_ORDERS, type EpisodeEvent, type OUTCOMES, toMessages } from "@trainwright/core";
+import { type EPISODE_ORDERS, EPISODES_A_PAGE, type EpisodeEvent, type OUTCOMES, toMessages } from "@trainwright/core";
 import type { Tx } from "./client.ts";
 import type { Prisma } from "./generated/client.ts";
 import { loadRun } from "./runs.ts";
 
-const PAGE_SIZE = 50;
+const SCAN = { batch: 100, most: 2000, ms: 60 };
 const EXCERPT_CHARS = 50;
 
 export interface EpisodeFilter {
@@ -20,8 +20,8 @@ export interface EpisodeFilter {
 export interface EpisodeSearch extends EpisodeFilter {
   text?: string;
   order: (typeof EPISODE_ORDERS)[number];
-  /** From 1. */
-  page: number;
+  /** How many episodes, in this order, have been looked at already. */
+  cursor: number;
 }
 
 const WITH_OUTCOME: Record<(typeof OUTCOMES)[number], Prisma.EpisodeWhereInput> = {
@@ -87,6 +87,8 @@ function textsOf(event: EpisodeEvent): string[] {
   return [...written, ...said];
 }
 
+type Excerpt = Record<"before" | "match" | "after", string>;
+
 /** An excerpt from each of these episodes that holds `text`. */
 async function excerptsOf(db: Tx, episodeIds: string[], text: string) {
   // The stored JSON only narrows the search, as its own keys would match too.
@@ -95,7 +97,7 @@ async function excerptsOf(db: Tx, episodeIds: string[], text: string) {
     WHERE "episodeId" = ANY(${episodeIds}) AND "eventJson" ~ ${patternOf(text, (piece) => JSON.stringify(piece).slice(1, -1))}
     ORDER BY seq`;
   const pattern = new RegExp(patternOf(text, String));
-  const excerpts = new Map<string, Record<"before" | "match" | "after", string>>();
+  const excerpts = new Map<string, Excerpt>();
   for (const { episodeId, eventJson } of rows) {
     if (excerpts.has(episodeId)) continue;
     const found = textsOf(JSON.parse(eventJson))
@@ -109,36 +111,39 @@ async function excerptsOf(db: Tx, episodeIds: string[], text: string) {
   return excerpts;
 }
 
-/** One page of matches. With `text`, the search stops once the page is full, so their total may be unknown. */
+/** The next matches from `cursor` on. A search of text looks for only a moment, so that a long one can show its progress. */
 export async function findEpisodes(db: Tx, search: EpisodeSearch) {
-  const { text, order, page } = search;
+  const { text, order, cursor } = search;
   await loadRun(db, search.runId);
-  const [where, orderBy, skip] = [whereOf(search), SORTED[order], (page - 1) * PAGE_SIZE];
+  const [where, orderBy] = [whereOf(search), SORTED[order]];
+  const [total, candidates] = await Promise.all([
+    db.episode.count({ where }),
+    db.episode.findMany({
+      where,
+      orderBy,
+      select: { id: true },
+      skip: cursor,
+      take: text ? SCAN.most : EPISODES_A_PAGE,
+    }),
+  ]);
+  const unread = candidates.map(({ id }) => id);
+  const matches = new Map<string, Excerpt | null>(text ? [] : unread.splice(0).map((id) => [id, null]));
+  const deadline = performance.now() + SCAN.ms;
+  while (text && unread.length > 0 && matches.size <= EPISODES_A_PAGE && performance.now() < deadline) {
+    for (const match of await excerptsOf(db, unread.splice(0, SCAN.batch), text)) matches.set(...match);
+  }
   const include = {
     group: { select: { number: true, isHeldOut: true, step: true, task: true } },
     job: { select: { status: true, baseModel: true } },
   };
-  const shown = { include, orderBy, omit: { draftJson: true } };
-  if (!text) {
-    const total = await db.episode.count({ where });
-    const rows = await db.episode.findMany({ where, ...shown, skip, take: PAGE_SIZE });
-    return { episodes: rows.map((row) => ({ ...row, excerpt: null })), total, hasMore: total > skip + PAGE_SIZE };
-  }
-
-  const unread = (await db.episode.findMany({ where, orderBy, select: { id: true } })).map(({ id }) => id);
-  const matches: [string, Awaited<ReturnType<typeof excerptsOf>>][] = [];
-  while (unread.length > 0 && matches.length <= skip + PAGE_SIZE) {
-    const batch = unread.splice(0, 4 * PAGE_SIZE);
-    const excerpts = await excerptsOf(db, batch, text);
-    for (const id of batch) if (excerpts.has(id)) matches.push([id, excerpts]);
-  }
-  const onPage = new Map(matches.slice(skip, skip + PAGE_SIZE));
-  const rows = await db.episode.findMany({ where: { id: { in: [...onPage.keys()] } }, ...shown });
-  return {
-    episodes: rows.map((row) => ({ ...row, excerpt: onPage.get(row.id)?.get(row.id) ?? null })),
-    total: unread.length > 0 ? null : matches.length,
-    hasMore: matches.length > skip + PAGE_SIZE,
-  };
+  const rows = await db.episode.findMany({
+    where: { id: { in: [...matches.keys()] } },
+    include,
+    orderBy,
+    omit: { draftJson: true },
+  });
+  const searched = cursor + candidates.length - unread.length;
+  return { episodes: rows.map((row) => ({ ...row, excerpt: matches.get(row.id) ?? null })), searched, total };
 }
 
 /** The commonest probe errors and crashes, each with how many episodes it struck. */

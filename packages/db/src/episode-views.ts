@@ -3,17 +3,20 @@ import { type Files, type RawTurn, workspaceAfter } from "@trainwright/core";
 import type { Tx } from "./client.ts";
 import { episodeCost } from "./costs.ts";
 import { inRunOrder } from "./episode-search.ts";
-import { type Draft, loadTranscript } from "./episodes.ts";
+import { loadTranscript } from "./episodes.ts";
 import { found } from "./not-found.ts";
 import { loadRun } from "./runs.ts";
 
 async function loadEpisode(db: Tx, id: string) {
   const group = { select: { number: true, task: true, step: true, checkpoint: true, isHeldOut: true } };
-  return found(await db.episode.findUnique({ where: { id }, include: { group } }), `episode "${id}"`);
+  return found(
+    await db.episode.findUnique({ where: { id }, include: { group }, omit: { draftJson: true } }),
+    `episode "${id}"`,
+  );
 }
 
 export async function viewEpisode(db: Tx, episodeId: string) {
-  const { draftJson, ...episode } = await loadEpisode(db, episodeId);
+  const episode = await loadEpisode(db, episodeId);
   const { runId, groupId, number, group } = episode;
   // Held-out episodes are a list of their own.
   async function neighbour(way: "asc" | "desc"): Promise<string | null> {
@@ -24,7 +27,6 @@ export async function viewEpisode(db: Tx, episodeId: string) {
   }
   return {
     ...episode,
-    draft: draftJson && episode.status === "playing" ? (JSON.parse(draftJson) as Draft) : null,
     cost: await episodeCost(db, episode),
     previousId: await neighbour("desc"),
     nextId: await neighbour("asc"),

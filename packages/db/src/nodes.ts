@@ -4,6 +4,8 @@ import type { Node, NodeState, Prisma } from "./generated/client.ts";
 import { found } from "./not-found.ts";
 import { pauseRun } from "./runs.ts";
 
+const STOPPED = "It was stopped by hand.";
+
 export const WANTED_NODE: { in: NodeState[] } = { in: ["requested", "booting", "ready"] };
 export const LIVE_POD = { provider: "runpod", state: { not: "ended" } } as const;
 /** A node that has been silent this long gets no new work. */
@@ -38,11 +40,17 @@ export async function endPods(db: Tx, where: Prisma.NodeWhereInput, reason: stri
   return pods.length;
 }
 
-/** Pauses every run, or the one named, and ends their pods. A job that this cuts short starts again on resume. */
+/** Pauses every run, or the one named, and ends their pods. Unlike a plain pause, it cuts short what is under way. */
 export async function stopEverything(db: Db, runId?: string): Promise<{ runs: number; pods: number }> {
-  const runs = await db.run.findMany({ where: { id: runId, status: "running" }, select: { id: true } });
-  for (const { id } of runs) await pauseRun(db, id);
-  return { runs: runs.length, pods: await endPods(db, { runId }, "It was stopped by hand.") };
+  const runs = await db.run.findMany({ where: { id: runId, status: { in: ["running", "paused"] } } });
+  const ids = runs.map(({ id }) => id);
+  for (const id of ids) await pauseRun(db, id, runId ? undefined : STOPPED);
+  // Losing its lease stops a holder. Its work goes on from what it had stored once the run is resumed.
+  if (!runId) await db.lease.deleteMany({ where: { runId: { in: ids } } });
+  return {
+    runs: runs.filter(({ status }) => status === "running").length,
+    pods: await endPods(db, { runId }, STOPPED),
+  };
 }
 
 async function ownNode(db: Tx, id: string): Promise<Node> {

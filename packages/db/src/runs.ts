@@ -62,7 +62,7 @@ export async function createRun(db: Db, { config, taskVersions, from }: Launch):
   return (await db.run.create({ data: { ...data, parentId: parent.id, parentStep: from.step, checkpoints } })).id;
 }
 
-/** Work in progress finishes, because it is paid for. Nothing new starts. With a reason, the run paused itself. */
+/** Nothing new starts. Work in progress finishes, as it is paid for, unless there is a reason other than the budget. */
 export async function pauseRun(db: Tx, id: string, reason?: string, isOverBudget = false): Promise<void> {
   const pauseReason = reason === undefined ? null : storableText(reason);
   await db.run.updateMany({

@@ -55,7 +55,7 @@ function tokensAtWorst(messages: Message[], tools: ToolSchema[]): number {
 
 async function showDraft({ engine, holder, episodeId }: Seat, seq: number, message: AssistantMessage): Promise<void> {
   await holder.write((tx) => saveDraft(tx, episodeId, { seq, message }));
-  await engine.bus.live.publish(`episode:${episodeId}`);
+  await engine.bus.live.publish(`transcript:${episodeId}`);
 }
 
 /** Repeats `look` while `work` is under way. A look that fails loses only a draft. */

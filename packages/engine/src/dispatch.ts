@@ -15,7 +15,7 @@ export async function dispatch({ db, bus, pool }: Engine): Promise<void> {
 }
 
 export async function workNeedingNodes(tx: Tx): Promise<(NodeWork & { queue: QueueName; id: string })[]> {
-  // A pause lets paid work finish, unless the run paused itself because this work fails.
+  // A pause lets paid work finish, unless that work fails or was stopped by hand.
   const mayFinish = { OR: [{ pauseReason: null }, { isOverBudget: true }] };
   const jobs = await tx.job.findMany({
     where: {

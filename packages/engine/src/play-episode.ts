@@ -24,7 +24,7 @@ export async function playStoredEpisode(engine: Engine, id: string): Promise<voi
         data: { status: "errored", error },
       }),
   });
-  await bus.live.publish(`episode:${id}`);
+  await bus.live.publish(`episode:${id}`, `transcript:${id}`);
   await bus.queues.enqueue("advanceRun", runId);
 }
 
@@ -51,7 +51,7 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
   };
   const played = await playEpisode(setup, await loadHistory(db, id), async (event: EpisodeEvent, seq: number) => {
     await holder.write((tx) => appendEvent(tx, id, seq, event));
-    await bus.live.publish(`episode:${id}`);
+    await bus.live.publish(`transcript:${id}`, ...(seq === 0 ? [`episode:${id}` as const] : []));
   });
   const hasNewJob = await holder.write((tx) => finish(tx, id, run, task, played));
   if (hasNewJob) await dispatch(engine);

@@ -1,5 +1,5 @@
 import { apiAgentOf } from "@trainwright/core";
-import { type Baselines, loadRun, pauseRun } from "@trainwright/db";
+import { type Baselines, loadRun, markActive, pauseRun } from "@trainwright/db";
 import { tasksOfRun } from "@trainwright/tasks";
 import { baselinesFor } from "./baselines.ts";
 import type { Engine } from "./context.ts";
@@ -33,7 +33,10 @@ async function prepare(engine: Engine, runId: string, holder: Holder): Promise<v
   const seconds = Math.max(...played.map(({ limits }) => limits.timeLimitSeconds));
   await onHeldNode(engine, holder, { runId, seconds }, async (node) => {
     const baselines: Baselines = {};
-    for (const task of [...played, ...heldOut]) baselines[task.name] = await baselinesFor(db, node, task);
+    for (const task of [...played, ...heldOut]) {
+      baselines[task.name] = await baselinesFor(db, node, task);
+      await markActive(db, runId);
+    }
     const data = { baselines: baselines as object, codeVersion, preparedAt: new Date() };
     await holder.write((tx) => tx.run.update({ where: { id: runId }, data }));
   });

@@ -1,6 +1,7 @@
 import type { Trajectory } from "@trainwright/compute";
 import { joinTurns, sum, turnsIn, updateCostUsd } from "@trainwright/core";
 import {
+  chargeToStep,
   checkpointDigest,
   type Db,
   loadHistory,
@@ -40,6 +41,7 @@ async function update(engine: Engine, runId: string, holder: Holder): Promise<bo
   const number = stepsDone + 1;
   if (status !== "running" || !(await db.step.count({ where: { runId, number } }))) return false;
 
+  await chargeToStep(db, runId, number);
   const updated = config.mode === "train" ? await train(engine, run, holder) : null;
   return holder.write(async (tx) => {
     if ((await lockRun(tx, runId)).status === "cancelled") return false;

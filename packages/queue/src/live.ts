@@ -6,7 +6,7 @@ import type { OnError } from "./queues.ts";
 const CHANNEL = "trainwright-live";
 const MIN_INTERVAL_MS = 200;
 
-export type Topic = "runs" | "compute" | `${"run" | "episode" | "job" | "trial" | "question"}:${string}`;
+export type Topic = "runs" | "compute" | `${"run" | "episode" | "transcript" | "job" | "trial" | "question"}:${string}`;
 
 export class Live {
   private subscriber: Redis | undefined;
@@ -23,7 +23,7 @@ export class Live {
   }
 
   /** Yields at once, then after each burst of changes to the topics, until `signal` aborts. */
-  async *watch(topics: readonly string[], signal?: AbortSignal): AsyncGenerator<void> {
+  async *watch(topics: readonly string[], signal?: AbortSignal, minIntervalMs = MIN_INTERVAL_MS): AsyncGenerator<void> {
     let isStale = true;
     let wake = () => {};
     const watcher = (changed: Topic[] | null) => {
@@ -40,7 +40,7 @@ export class Live {
         if (isStale) {
           isStale = false;
           yield;
-          await sleep(MIN_INTERVAL_MS);
+          if (minIntervalMs > 0) await sleep(minIntervalMs);
         } else {
           await new Promise<void>((resolve) => {
             wake = resolve;

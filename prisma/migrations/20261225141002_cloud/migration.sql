@@ -24,6 +24,10 @@ ADD COLUMN     "nodeId" TEXT,
 ADD COLUMN     "phase" "NodePhase",
 ADD COLUMN     "step" INTEGER;
 
+UPDATE "LedgerEntry" l SET step = g.step FROM "Episode" e JOIN "Group" g ON g.id = e."groupId" WHERE l."episodeId" = e.id;
+UPDATE "LedgerEntry" l SET step = g.step FROM "Episode" e JOIN "Group" g ON g.id = e."groupId"
+WHERE l."jobId" = e."jobId" AND NOT e."sharesJob";
+
 -- A worker registers its nodes again as it starts.
 DELETE FROM "Node";
 

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from ..errors import DivergedError
 from ..schemas import Lora
-from ..weights import WeightStore
+from ..weights import Header, WeightStore
 
 # prime-rl leaves this off its tensors' names, and PEFT skips such tensors with only a warning.
 PEFT_PREFIX = "base_model.model."
@@ -25,7 +25,8 @@ def store_folder(weights: WeightStore, base_model: str, folder: Path) -> str:
         config = json.loads(config_file.read_text())
         lora = Lora(rank=config["r"], alpha=config["lora_alpha"], target_modules=config["target_modules"])
         tensors = {n.removeprefix(PEFT_PREFIX).replace(".weight", ".default.weight"): t for n, t in tensors.items()}
-    return weights.store(base_model, lora, {f"model/{name}": tensor for name, tensor in tensors.items()})
+    header = Header(base_model=base_model, revision=weights.library.locate(base_model).revision, lora=lora)
+    return weights.store(header, {f"model/{name}": tensor for name, tensor in tensors.items()})
 
 
 def write_folder(weights: WeightStore, digest: str, folder: Path) -> dict[str, torch.Tensor]:

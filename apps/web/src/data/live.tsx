@@ -9,18 +9,22 @@ function onVisibilityChange(listener: () => void): () => void {
   return () => document.removeEventListener("visibilitychange", listener);
 }
 
+/** A browser allows six connections to a host, so hidden tabs give theirs up. They catch up on return. */
+export function useIsVisible(): boolean {
+  return useSyncExternalStore(
+    onVisibilityChange,
+    () => !document.hidden,
+    () => false,
+  );
+}
+
 const LIVE_QUERIES: QueryFilters = { predicate: ({ meta }) => meta?.isLive !== false };
 
 /** Refetches the page's queries whenever a topic changes, and says so when it cannot. `meta.isLive` opts one out. */
 export function Live({ topics }: { topics: string[] }) {
   const [trpc, queries] = [useTRPC(), useQueryClient()];
   const refresh = useRef({ isDue: false, isRunning: false }).current;
-  // A browser allows six connections to a host, so hidden tabs give theirs up. They catch up on return.
-  const isVisible = useSyncExternalStore(
-    onVisibilityChange,
-    () => !document.hidden,
-    () => false,
-  );
+  const isVisible = useIsVisible();
 
   async function onData(): Promise<void> {
     refresh.isDue = true;

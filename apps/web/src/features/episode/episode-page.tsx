@@ -85,7 +85,7 @@ function EpisodeView({ episode, run }: { episode: Episode; run: Run }) {
       </div>
       {job && <RolloutsCard steps={job.steps} />}
       <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
-        {transcript.data && <FilesCard files={workspaceAfter(run.config.episode.template, transcript.data)} />}
+        {transcript.events && <FilesCard files={workspaceAfter(run.config.episode.template, transcript.events)} />}
         {job && <LogCard job={job} />}
       </div>
     </>

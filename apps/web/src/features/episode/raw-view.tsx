@@ -1,13 +1,19 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { EpisodeEvent } from "@trainwright/core";
 import { Fragment } from "react";
-import { useTRPC } from "~/data/trpc.tsx";
+import { useTRPCClient } from "~/data/trpc.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { Code } from "~/ui/text.tsx";
 import { Said } from "./transcript.tsx";
 
 export function RawView({ episodeId, events, isApi }: { episodeId: string; events: EpisodeEvent[]; isApi: boolean }) {
-  const turns = useQuery(useTRPC().episodes.raw.queryOptions({ episodeId }));
+  const api = useTRPCClient();
+  const turns = useQuery({
+    queryKey: ["raw", episodeId, events.filter(({ kind }) => kind === "assistant").length],
+    queryFn: () => api.episodes.raw.query({ episodeId }),
+    placeholderData: keepPreviousData,
+    meta: { isLive: false },
+  });
   const note = isApi
     ? "The first request as it was sent, then what each later one added, and each reply before it was parsed."
     : "The agent's tokens, decoded, with the chat template's own.";

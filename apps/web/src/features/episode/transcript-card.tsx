@@ -19,7 +19,11 @@ interface TranscriptCardProps {
   transcript: ReturnType<typeof useTranscript>;
 }
 
-export function TranscriptCard({ episode: { id, status, draft }, config, transcript }: TranscriptCardProps) {
+export function TranscriptCard({
+  episode: { id, status },
+  config,
+  transcript: { query, events = [], draft },
+}: TranscriptCardProps) {
   const [isRaw, setRaw] = useQueryState("raw", parseAsBoolean.withDefault(false));
   useKeys({ r: () => setRaw(!isRaw) });
   const toggle = (
@@ -30,8 +34,8 @@ export function TranscriptCard({ episode: { id, status, draft }, config, transcr
   return (
     <Card title="Transcript" aside={toggle}>
       <Following isLive={status === "queued" || status === "playing"}>
-        <Loaded query={transcript}>
-          {(events) => {
+        <Loaded query={query}>
+          {() => {
             if (events.length === 0) return <Empty>The agent has not started.</Empty>;
             if (isRaw)
               return <RawView episodeId={id} events={events} isApi={apiAgentOf(config.agent.model) !== null} />;
@@ -39,7 +43,7 @@ export function TranscriptCard({ episode: { id, status, draft }, config, transcr
               <Transcript
                 template={config.episode.template}
                 events={events}
-                draft={draft?.seq === events.length ? draft.message : null}
+                draft={status === "cancelled" ? null : draft}
               />
             );
           }}

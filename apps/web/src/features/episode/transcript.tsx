@@ -1,9 +1,12 @@
 import { type AssistantMessage, ENDINGS, type EpisodeEvent, type Files, plural } from "@trainwright/core";
 import clsx from "clsx";
-import type { ReactElement, ReactNode } from "react";
+import { type ReactElement, type ReactNode, useState } from "react";
 import { IsStreaming, Prose } from "~/ui/text.tsx";
 import { type Entry, entriesOf } from "./entries.ts";
 import { ToolCallView } from "./tool-call.tsx";
+
+/** Of a very long transcript, this many are drawn at each end. */
+const ENTRIES_AT_ONCE = 60;
 
 interface TranscriptProps {
   template: Files;
@@ -14,21 +17,29 @@ interface TranscriptProps {
 export function Transcript({ template, events, draft }: TranscriptProps) {
   // In the place that its event will take, so that a fold opened while it streams stays open.
   const shown: EpisodeEvent[] = draft ? [...events, { kind: "assistant", message: draft, cutOff: false }] : events;
-  return (
-    <ol className="flex flex-col gap-3">
-      {entriesOf(template, shown).map((entry) => (
-        <li
-          key={entry.seq}
-          aria-busy={entry.seq === events.length}
-          className="grid gap-x-3 sm:grid-cols-[3rem_minmax(0,1fr)]"
-        >
-          <IsStreaming value={entry.seq === events.length}>
-            <EntryView {...entry} />
-          </IsStreaming>
-        </li>
-      ))}
-    </ol>
+  const entries = entriesOf(template, shown);
+  const [head, setHead] = useState(ENTRIES_AT_ONCE);
+  const folded = entries.length - head - ENTRIES_AT_ONCE;
+  const item = (entry: Entry) => (
+    <li
+      key={entry.seq}
+      aria-busy={entry.seq === events.length}
+      className="grid gap-x-3 sm:grid-cols-[3rem_minmax(0,1fr)]"
+    >
+      <IsStreaming value={entry.seq === events.length}>
+        <EntryView {...entry} />
+      </IsStreaming>
+    </li>
   );
+  const fold = (
+    <li key="fold" className="text-center">
+      <button type="button" className="link" onClick={() => setHead(head + 5 * ENTRIES_AT_ONCE)}>
+        Show more of the {plural(folded, "turn")} in between
+      </button>
+    </li>
+  );
+  const ends = folded > 0 && [...entries.slice(0, head).map(item), fold, ...entries.slice(-ENTRIES_AT_ONCE).map(item)];
+  return <ol className="flex flex-col gap-3">{ends || entries.map(item)}</ol>;
 }
 
 function EntryView({ event, calls }: Entry): ReactElement {

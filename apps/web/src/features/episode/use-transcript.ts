@@ -1,16 +1,34 @@
 import { useQuery } from "@tanstack/react-query";
-import type { EpisodeEvent } from "@trainwright/core";
-import { useTRPCClient } from "~/data/trpc.tsx";
+import { type EpisodeEvent, withChange } from "@trainwright/core";
+import type { Draft } from "@trainwright/db";
+import { useSubscription } from "@trpc/tanstack-react-query";
+import { useMemo, useState } from "react";
+import { useIsVisible } from "~/data/live.tsx";
+import { useTRPC } from "~/data/trpc.tsx";
 
-/** Events are only ever appended, so each refetch asks for those after the last one held: no gap and no repeat. */
+const ONCE = { meta: { isLive: false }, refetchOnWindowFocus: false, refetchOnReconnect: false, gcTime: 0 };
+
+/** The stored events, and then the stream's. Each message names its place, so there is no gap and no repeat. */
 export function useTranscript(episodeId: string) {
-  const api = useTRPCClient();
-  return useQuery({
-    queryKey: ["transcript", episodeId],
-    async queryFn({ client, queryKey }): Promise<EpisodeEvent[]> {
-      const held = client.getQueryData<EpisodeEvent[]>(queryKey) ?? [];
-      if (held.at(-1)?.kind === "ended") return held;
-      return [...held, ...(await api.episodes.events.query({ episodeId, fromSeq: held.length }))];
-    },
-  });
+  const trpc = useTRPC();
+  const query = useQuery(trpc.episodes.events.queryOptions({ episodeId }, ONCE));
+  const [streamed, setStreamed] = useState<{ events?: EpisodeEvent[]; draftJson: string }>({ draftJson: "" });
+  const stored = query.data as EpisodeEvent[] | undefined;
+  const events = streamed.events ?? stored;
+  useSubscription(
+    trpc.episodes.stream.subscriptionOptions(
+      { episodeId, fromSeq: stored?.length ?? 0 },
+      {
+        enabled: useIsVisible() && events !== undefined && events.at(-1)?.kind !== "ended",
+        onData: ({ data }) =>
+          setStreamed(({ events: held = stored ?? [], draftJson }) => ({
+            events:
+              data.events.length > 0 ? [...held.slice(0, data.fromSeq), ...(data.events as EpisodeEvent[])] : held,
+            draftJson: withChange(draftJson, data.draft),
+          })),
+      },
+    ),
+  );
+  const draft = useMemo((): Draft | null => JSON.parse(streamed.draftJson || "null"), [streamed.draftJson]);
+  return { query, events, draft: draft && draft.seq === events?.length ? draft.message : null };
 }

@@ -1,10 +1,9 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { EPISODE_ORDERS, OUTCOMES, plural } from "@trainwright/core";
+import { EPISODE_ORDERS, OUTCOMES } from "@trainwright/core";
 import { X } from "lucide-react";
 import Link from "next/link";
 import { useQueryStates } from "nuqs";
 import { useDebounce } from "use-debounce";
-import { type FoundEpisode, type Run, useTRPC } from "~/data/trpc.tsx";
+import type { FoundEpisode, Run } from "~/data/trpc.tsx";
 import { Button } from "~/ui/button.tsx";
 import { Card } from "~/ui/card.tsx";
 import { Choice, SearchBox, Toolbar } from "~/ui/controls.tsx";
@@ -16,6 +15,7 @@ import { useScope } from "../run/scope.ts";
 import { ScopeControls } from "../run/scope-controls.tsx";
 import { EpisodeLink, RESULT_COLUMNS } from "./episode-columns.tsx";
 import { FILTERS } from "./filters.ts";
+import { useFound } from "./use-found.ts";
 
 const MATCH: Column<FoundEpisode> = {
   header: "Match",
@@ -32,11 +32,9 @@ const MATCH: Column<FoundEpisode> = {
 export function EpisodeFinder({ run }: { run: Run }) {
   const [{ q, outcome, model, failure, order, page }, setFilters] = useQueryStates(FILTERS);
   const [text] = useDebounce(q, 300);
-  const search = { ...useScope(run.runId).query, text, order, page: Math.max(1, page) };
+  const search = { ...useScope(run.runId).query, text, order };
   const filters = { outcome: outcome ?? undefined, baseModel: model ?? undefined, failure: failure ?? undefined };
-  // Searching reads transcripts, which is too much to repeat at every change in a running run.
-  const options = { placeholderData: keepPreviousData, meta: { isLive: !text } };
-  const found = useQuery(useTRPC().episodes.find.queryOptions({ ...search, ...filters }, options));
+  const { query, episodes, hasMore, isSearching, summary } = useFound({ ...search, ...filters }, Math.max(1, page));
   const narrow = (change: Parameters<typeof setFilters>[0]) => setFilters({ ...change, page: null });
   const models = [...new Set(Object.values(run.baselines ?? {}).flatMap(Object.keys))];
 
@@ -58,7 +56,6 @@ export function EpisodeFinder({ run }: { run: Run }) {
     ...(text ? [MATCH] : []),
     ...RESULT_COLUMNS.filter(({ header }) => !["Validation", "Quality", "Speed"].includes(header)),
   ];
-  const total = found.data?.total;
   return (
     <>
       <Toolbar>
@@ -92,17 +89,16 @@ export function EpisodeFinder({ run }: { run: Run }) {
           {failure} <X className="size-3.5 shrink-0" />
         </button>
       )}
-      <Card
-        title="Episodes"
-        aside={found.isPlaceholderData ? "Searching…" : typeof total === "number" && plural(total, "episode")}
-      >
-        <Loaded query={found}>
-          {({ episodes, hasMore }) => (
+      <Card title="Episodes" aside={summary}>
+        <Loaded query={query}>
+          {() => (
             <>
               {episodes.length > 0 ? (
                 <Table columns={columns} rows={episodes} keyOf={({ id }) => id} />
               ) : (
-                <Empty>{page > 1 ? "No episode matches on this page." : "No episode matches."}</Empty>
+                <Empty>
+                  {isSearching ? "Searching…" : page > 1 ? "No episode matches on this page." : "No episode matches."}
+                </Empty>
               )}
               {(page > 1 || hasMore) && (
                 <nav aria-label="Pages" className="flex items-center justify-end gap-3">

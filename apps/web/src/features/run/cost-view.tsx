@@ -25,7 +25,7 @@ const COLUMNS: Column<Kind>[] = [
   { header: "Amount", cell: amountOf },
   { header: "Cost", isNumeric: true, cell: ({ costUsd }) => formatCost(costUsd) },
 ];
-const PARTS = { node: "jobs", llm: "turns", update: "updates" };
+const PARTS = { busy: "jobs", llm: "turns", update: "updates" };
 
 export function CostView({ run: { runId, stepsDone, config } }: { run: Run }) {
   const costs = useQuery(useTRPC().runs.costs.queryOptions({ runId }));

@@ -49,7 +49,7 @@ function RunView({ run }: { run: Run }) {
       <PageHeader title={run.name} trail={[{ label: "Runs", href: "/" }]} badge={badges}>
         <RunControls run={run} />
       </PageHeader>
-      {run.pauseReason && <Notice tone="bad">The run paused itself: {run.pauseReason}</Notice>}
+      {run.pauseReason && <Notice tone="bad">The run is paused. {run.pauseReason}</Notice>}
       {configWarnings(run.config).map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}

@@ -1,0 +1,24 @@
+import getPort from "get-port";
+import { findPython } from "../../apps/cli/bin/machine.mjs";
+import { readEnv } from "../../apps/cli/src/env.ts";
+import { ROOT, typescriptCommand } from "../../apps/cli/src/paths.ts";
+import { Daemon } from "../../apps/cli/src/services/daemon.ts";
+import { logFile } from "../../apps/cli/src/services/home.ts";
+import { temporaryHome } from "./home.ts";
+
+/** A worker as the compose file starts one: a plain process with its settings, and a folder that no other shares. */
+export async function startWorkerProcess(settings: Record<string, string>) {
+  const [home, port] = [await temporaryHome(), await getPort({ host: "127.0.0.1" })];
+  const log = logFile(readEnv(home.env), "worker");
+  const own = { HOME: home.folder, TMPDIR: home.folder, HEALTH_PORT: String(port), SANDBOX_PYTHON: findPython().path };
+  const daemon = new Daemon({
+    name: "worker",
+    command: typescriptCommand("apps/worker/src/main.ts"),
+    cwd: ROOT,
+    env: { ...home.env, ...own, ...settings },
+    log,
+    probe: () => fetch(`http://127.0.0.1:${port}`).then(({ ok }) => ok || Promise.reject()),
+  });
+  await daemon.start();
+  return { log, stop: () => daemon.stop().then(home.remove) };
+}
