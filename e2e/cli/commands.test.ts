@@ -130,7 +130,7 @@ test("doctor reports each check, and fails when one does", async () => {
 });
 
 test.concurrent.each([
-  ["run huge", {}, '"huge" is neither a preset (nano, local) nor a file'],
+  ["run huge", {}, '"huge" is neither a preset (nano, local, cloud-smoke, cloud) nor a file'],
   ["run nano --steps 0", {}, "steps: must be at least 1"],
   ["run nano --seed x", {}, "must be a whole number"],
   ["resume nothing", {}, 'There is no run "nothing"'],

@@ -7,8 +7,9 @@ import { pingRedis } from "@trainwright/queue";
 import { afterAll, expect, test } from "vitest";
 import { startChatApi } from "../support/chat-api.ts";
 import { commandJson, startCommand } from "../support/cli.ts";
-import { FAULTS, processesOf, startStack, until, violationsIn } from "../support/faults.ts";
+import { FAULTS, processesOf, startStack, violationsIn } from "../support/faults.ts";
 import { temporaryHome } from "../support/home.ts";
+import { until } from "../support/until.ts";
 
 const [PASSWORD, KEY] = ["a long enough password", "sk-never-to-be-seen"];
 const chat = await startChatApi(() => ({ refusal: { status: 400, message: `\x1b[2JBad key ${KEY}` } }));

@@ -53,6 +53,8 @@ const Env = z.object({
     .string()
     .min(MIN_PASSWORD_CHARS, `must have at least ${MIN_PASSWORD_CHARS} characters`)
     .optional(),
+  /** Set by npm run dev. */
+  TRAINWRIGHT_DEV: z.stringbool().default(false),
   PORT: z.coerce.number().int().min(1).max(65_535).optional(),
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a postgresql:// URL" }).optional(),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// URL" }).optional(),

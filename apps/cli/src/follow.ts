@@ -65,7 +65,7 @@ export async function follow({ api, changes }: Connection, runId: string): Promi
     run = await api.runs.get({ runId });
   }
   if (run.pauseReason) {
-    printProgress(`The run paused itself: ${run.pauseReason}`);
+    printProgress(`The run is paused. ${run.pauseReason}`);
     process.exitCode = 1;
   }
   if (run.status === "paused")

@@ -12,6 +12,7 @@ import * as runs from "./commands/runs.ts";
 import * as tasks from "./commands/tasks.ts";
 import { up } from "./commands/up.ts";
 import { reportErrors } from "./report-errors.ts";
+import { withApi } from "./with-api.ts";
 
 function wholeNumber(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= MAX_SEED) return Number(text);
@@ -70,6 +71,10 @@ const program = new Command("trainwright")
   .exitOverride();
 
 program.command("up").description("start everything, and serve the web app").action(up);
+program
+  .command("migrate")
+  .description("bring the database to this version's schema")
+  .action(() => withApi(["data"], async () => {}));
 command(program, "doctor", "check the services, the sandbox, the GPU and keys").action(doctor);
 withAgent(launching(command(program, "run <preset-or-file>", "launch a run, and follow it to the end"))).action(
   runs.run,

@@ -16,6 +16,7 @@ export interface Connection {
   db: Db;
   bus: Bus;
   addresses: Addresses;
+  isInterrupted(): boolean;
   /** Yields at once and after each change to the topics. Ends on Ctrl-C. */
   changes(...topics: string[]): AsyncGenerator<void>;
 }
@@ -35,7 +36,14 @@ export async function withApi<T>(services: ServiceName[], work: (connection: Con
     lost.throwIfAborted();
   }
   try {
-    return await work({ api: createCaller({ db, bus }), db, bus, addresses, changes });
+    return await work({
+      api: createCaller({ db, bus }),
+      db,
+      bus,
+      addresses,
+      changes,
+      isInterrupted: () => interrupted.signal.aborted,
+    });
   } finally {
     await bus.close();
     await db.$disconnect();

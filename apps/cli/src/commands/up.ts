@@ -1,23 +1,30 @@
 import { plural } from "@trainwright/core";
 import { readEnv } from "../env.ts";
+import { ensureSandbox } from "../install/programs.ts";
+import { runtimeInstallation } from "../install/python.ts";
 import { podsOf } from "../pods.ts";
-import { SERVICES } from "../services/stack.ts";
-import { withApi } from "../with-api.ts";
+import { TRAINING_SERVICES, withApi } from "../with-api.ts";
 
 export async function up(): Promise<void> {
-  await withApi([...SERVICES], async ({ api, addresses, changes }) => {
-    const isFirstStart = (await api.runs.list()).length === 0;
-    const first = isFirstStart ? await api.runs.launch({ config: { name: "First nano run" } }) : null;
-    console.log(`\nTrainwright is running at ${addresses.webUrl}`);
-    if (first) console.log(`Your first run is training: ${addresses.webUrl}/runs/${first.runId}`);
-    console.log(`Data and logs are in ${readEnv().TRAINWRIGHT_HOME}. Ctrl-C stops everything.`);
-    for await (const _ of changes());
-    console.error("\nStopping…");
-    const pods = await podsOf(api);
-    if (pods.length > 0) {
-      console.error(
-        `${plural(pods.length, "pod")} will wait 20 minutes for a restart. To end them now: trainwright stop`,
-      );
-    }
+  const env = readEnv();
+  // A machine with no sandbox should hear so before the large downloads.
+  if (!runtimeInstallation(env).isComplete) await ensureSandbox(env);
+  // Pages are served while the runtimes are still loading PyTorch.
+  await withApi(["data", "web"], async ({ addresses: { webUrl }, changes, isInterrupted }) => {
+    console.log(`\nTrainwright is running at ${webUrl}`);
+    await withApi(TRAINING_SERVICES, async ({ api }) => {
+      const isFirstStart = !isInterrupted() && (await api.runs.list()).length === 0;
+      const first = isFirstStart ? await api.runs.launch({ config: { name: "First nano run" } }) : null;
+      if (first) console.log(`Your first run is training: ${webUrl}/runs/${first.runId}`);
+      console.log(`Data and logs are in ${env.TRAINWRIGHT_HOME}. Ctrl-C stops everything.`);
+      for await (const _ of changes());
+      console.error("\nStopping…");
+      const pods = await podsOf(api);
+      if (pods.length > 0) {
+        console.error(
+          `${plural(pods.length, "pod")} will wait 20 minutes for a restart. To end them now: trainwright stop`,
+        );
+      }
+    });
   });
 }

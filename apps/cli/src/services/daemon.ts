@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { childEnv } from "../env.ts";
 import { type Command, SetupError, succeeds } from "../run-program.ts";
@@ -67,9 +67,11 @@ export class Daemon {
     });
     closeSync(output);
     this.child = child;
-    writeFileSync(log.replace(/(\.log)?$/, ".pid"), String(child.pid));
+    const pidFile = log.replace(/(\.log)?$/, ".pid");
+    writeFileSync(pidFile, String(child.pid));
     child.on("exit", () => {
       this.child = undefined;
+      rmSync(pidFile, { force: true });
       child.stdin?.destroy();
       if (this.keepsAlive) this.restart = setTimeout(() => this.spawn(), RESTART_DELAY_MS);
     });

@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { keyedSettings, TinkerSettings } from "../env.ts";
+import { RUNTIME } from "../paths.ts";
+import type { Command } from "../run-program.ts";
+import { nodeDevices } from "./devices.ts";
+import { newSecret } from "./home.ts";
+
+import { freePort, HOST, pingHttp } from "./loopback.ts";
+import type { StartContext } from "./stack.ts";
+
+export async function startRuntimes({ env, programs, run }: StartContext) {
+  const runtimeToken = newSecret();
+  async function startRuntime(name: string, command: Command, keys = {}): Promise<string> {
+    const port = await freePort();
+    const url = `http://${HOST}:${port}`;
+    await run({
+      name,
+      command: [...command, `--port=${port}`, `--cache=${join(env.TRAINWRIGHT_HOME, "weights-cache", name)}`],
+      cwd: RUNTIME,
+      env: { RUNTIME_TOKEN: runtimeToken, TOKENIZERS_PARALLELISM: "false", TINKER_TELEMETRY: "0", ...keys },
+      probe: () => pingHttp(`${url}/health`, { authorization: `Bearer ${runtimeToken}` }),
+    });
+    return url;
+  }
+  const onDevice = (device: string, ...more: string[]): Command => [
+    programs.python,
+    "-m",
+    "trainwright_runtime",
+    `--device=${device}`,
+    ...more,
+  ];
+  const devices = await nodeDevices(env);
+  // prime-rl takes every GPU, so with it this machine is one node.
+  const primeRl =
+    env.TRAINWRIGHT_PRIME_RL && existsSync(env.TRAINWRIGHT_PRIME_RL)
+      ? [`--prime-rl=${resolve(env.TRAINWRIGHT_PRIME_RL)}`]
+      : [];
+  const nodes = (primeRl.length > 0 ? devices.slice(0, 1) : devices).map((device, index) =>
+    startRuntime(`node-${index + 1}`, onDevice(device, ...primeRl)),
+  );
+  const { tinkerPython } = programs;
+  const [tinkerUrl, policyUrl, nodeUrls] = await Promise.all([
+    tinkerPython &&
+      startRuntime("tinker", [tinkerPython, "-m", "trainwright_runtime.on_tinker"], keyedSettings(env, TinkerSettings)),
+    startRuntime("policy", onDevice(devices.at(-1) ?? "cpu")),
+    Promise.all(nodes),
+  ]);
+  return { runtimeToken, policyUrl, tinkerUrl, nodeUrls };
+}

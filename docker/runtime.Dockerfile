@@ -1,0 +1,16 @@
+# A node, or the policy's runtime. PyTorch brings its own CUDA libraries, so the host needs only the driver.
+FROM python:3.12-slim-bookworm
+
+# requirements-tinker.txt makes the small runtime that serves Tinker.
+ARG REQUIREMENTS=requirements.txt
+WORKDIR /app
+COPY apps/runtime/${REQUIREMENTS} requirements.txt
+RUN pip install --no-cache-dir -r requirements.txt \
+  && useradd --create-home runtime \
+  && install -d -o runtime /home/runtime/.cache
+COPY apps/runtime .
+USER runtime
+ENV TOKENIZERS_PARALLELISM=false
+EXPOSE 8000
+ENTRYPOINT ["python", "-m"]
+CMD ["trainwright_runtime", "--host=0.0.0.0", "--port=8000", "--cache=/tmp/weights", "--device=cuda"]
