@@ -2,8 +2,9 @@
 import { randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_SEED, Random } from "@trainwright/core";
-import { FAULTS, processesOf, startStack, until, violationsIn } from "../support/faults.ts";
+import { FAULTS, processesOf, startStack, violationsIn } from "../support/faults.ts";
 import { temporaryHome } from "../support/home.ts";
+import { until } from "../support/until.ts";
 import type { Measurement } from "./main.ts";
 
 const MIN_FAULTS = 50;

@@ -3,9 +3,15 @@ import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { printResult } from "../../apps/cli/src/output.ts";
 import { reportErrors } from "../../apps/cli/src/report-errors.ts";
+import { dashboard } from "./dashboard.ts";
 import { faults } from "./faults.ts";
 import { learning } from "./learning.ts";
+import { live } from "./live.ts";
 import { realModel } from "./real-model.ts";
+import { start } from "./start.ts";
+import { stragglers } from "./stragglers.ts";
+import { trainer } from "./trainer.ts";
+import { utilisation } from "./utilisation.ts";
 
 export interface Measurement {
   value: number;
@@ -15,7 +21,17 @@ export interface Measurement {
   text: string;
 }
 
-const BENCHMARKS = { learning, "real-model": realModel, faults } satisfies Record<string, () => Promise<Measurement>>;
+const BENCHMARKS = {
+  learning,
+  "real-model": realModel,
+  faults,
+  trainer,
+  utilisation,
+  stragglers,
+  dashboard,
+  live,
+  start,
+} satisfies Record<string, () => Promise<Measurement>>;
 
 const program = new Command("npm run bench --")
   .exitOverride()

@@ -1,0 +1,36 @@
+import { createCaller } from "@trainwright/api";
+import { connectDb } from "@trainwright/db";
+import { connectBus } from "@trainwright/queue";
+import type { ServiceName } from "../../apps/cli/src/services/stack.ts";
+import { startServices } from "../support/home.ts";
+
+export const rounded = (value: number, digits = 0): number => Number(value.toFixed(digits));
+
+export function p95(values: number[]): number {
+  return Number(values.toSorted((a, b) => a - b)[Math.ceil(values.length * 0.95) - 1]);
+}
+
+export async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}
+
+async function connect(names: ServiceName[]) {
+  const services = await startServices(names);
+  const [db, bus] = [connectDb(services.addresses.databaseUrl), connectBus(services.addresses.redisUrl, () => {})];
+  return { ...services, db, bus, api: createCaller({ db, bus }) };
+}
+export type Stack = Awaited<ReturnType<typeof connect>>;
+
+/** Real services, in a new home. */
+export async function withStack<T>(names: ServiceName[], work: (stack: Stack) => Promise<T>): Promise<T> {
+  const stack = await connect(names);
+  try {
+    return await work(stack);
+  } finally {
+    await stack.bus.close();
+    await stack.db.$disconnect();
+    await stack.stop();
+  }
+}

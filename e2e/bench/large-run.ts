@@ -1,0 +1,67 @@
+/** Fills a run with made-up rows, in the proportions of a real one: 5 groups of 8 a step, and 47 events an episode. */
+import { callMessage } from "@trainwright/core";
+import { withPg } from "@trainwright/db/migrate";
+import { tasksOfRun } from "@trainwright/tasks";
+import type { Stack } from "./harness.ts";
+
+const EVENTS = 47;
+export const LONG_TRANSCRIPT = 10_000;
+const FILE = "def reward(example, messages):\n    return float(messages[-1]['content'] == example['answer'])\n".repeat(
+  4,
+);
+const TURN = {
+  kind: "assistant",
+  cutOff: false,
+  message: { ...callMessage("write_file", { path: "environment.py", content: FILE }), content: "Next, the reward." },
+};
+const RESULT = {
+  kind: "tool_result",
+  callId: "call",
+  content: "Wrote environment.py.",
+  isError: false,
+  wrote: { path: "environment.py", content: FILE },
+};
+
+/** Episode "e1" has the long transcript, and job "j1". */
+export async function storeLargeRun({ api, db, addresses }: Stack, steps: number): Promise<string> {
+  const { runId } = await api.runs.launch({ config: { steps, groupsPerStep: 5, mode: "train" } });
+  const tasks = (await tasksOfRun(db, (await api.runs.get({ runId })).config)).played.map(({ name }) => name);
+  const baselines = Object.fromEntries(tasks.map((task) => [task, { "nano-large": { score: 0.3, cutOffShare: 0 } }]));
+  await db.run.update({
+    where: { id: runId },
+    data: { baselines, stepsDone: steps, status: "completed", preparedAt: new Date() },
+  });
+
+  await withPg(addresses.databaseUrl, async (client) => {
+    const [run, literal] = [
+      client.escapeLiteral(runId),
+      (value: object) => client.escapeLiteral(JSON.stringify(value)),
+    ];
+    const taskOf = (group: string) => `(ARRAY['${tasks.join("','")}'])[1 + ${group} % ${tasks.length}]`;
+    const episodes = `generate_series(1, ${steps * 40}) n`;
+    await client.query(`
+      SELECT setseed(0.5);
+      INSERT INTO "Step" ("runId", number, metrics, "trainedAt")
+        SELECT ${run}, n, json_build_object('tokens', 9000, 'loss', random(), 'kl', random() / 100, 'entropy', random(), 'gradNorm', random()), now()
+        FROM generate_series(1, ${steps}) n;
+      INSERT INTO "Group" (id, "runId", number, task, checkpoint, step, "hasSignal", "finishedAt")
+        SELECT 'g' || n, ${run}, n, ${taskOf("n")}, greatest(0, (n + 4) / 5 - 3), (n + 4) / 5, true, now() FROM generate_series(1, ${steps * 5}) n;
+      INSERT INTO "Job" (id, "runId", task, "filesJson", seed, status, "baseModel", "trainSeconds", pre, "bestPre", post)
+        SELECT 'j' || n, ${run}, ${taskOf("(n + 7) / 8")}, ${literal({ "environment.py": FILE })}, 0, 'succeeded', 'nano-large', 9, 0.3, 0.3, random()
+        FROM ${episodes} WHERE n % 5 > 0;
+      INSERT INTO "Episode" (id, "runId", "groupId", number, status, ending, attempts, "jobId", reward, validation, quality, speed,
+          penalty, uplift, post, "postCutOff", advantage, "usedBaselines", "learningRate", "primeRlKeys", failures)
+        SELECT 'e' || n, ${run}, 'g' || (n + 7) / 8, 1 + (n - 1) % 8, 'scored', 'submitted', 1 + n % 3, CASE WHEN n % 5 > 0 THEN 'j' || n END,
+          random(), random(), random(), random(), 0, random(), random(), 0, random() - 0.5, n % 2 = 0, random() / 100, '{optimizer}',
+          CASE WHEN n % 3 > 0 THEN ARRAY['probe: error ' || n % 40] ELSE '{}' END FROM ${episodes};
+      INSERT INTO "EpisodeEvent" ("episodeId", seq, "eventJson")
+        SELECT 'e' || n, seq, CASE WHEN seq % 2 = 0 THEN ${literal(TURN)} ELSE ${literal(RESULT)} END
+        FROM ${episodes}, generate_series(0, CASE WHEN n = 1 THEN ${LONG_TRANSCRIPT} ELSE ${EVENTS} END - 1) seq;
+      INSERT INTO "LedgerEntry" (step, kind, "runId", "episodeId", "inputTokens", "outputTokens", "costUsd", "createdAt")
+        SELECT (n + 39) / 40, 'llm', ${run}, 'e' || n, 9000, 300, 0.005, now() - (${steps * 40} - n) * interval '1 minute' FROM ${episodes}, generate_series(1, ${EVENTS >> 1});
+      INSERT INTO "LedgerEntry" (step, kind, phase, "runId", "jobId", seconds, "costUsd", "createdAt")
+        SELECT (n + 39) / 40, 'node', 'busy', ${run}, 'j' || n, 600, 0.2, now() - (${steps * 40} - n) * interval '1 minute' FROM ${episodes} WHERE n % 5 > 0;`);
+    await client.query("VACUUM ANALYZE");
+  });
+  return runId;
+}
