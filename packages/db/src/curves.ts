@@ -133,9 +133,12 @@ export async function viewCurves(db: Tx, runId: string, query: CurveQuery) {
     const isProbedAgain = ({ x, isHeldOut }: FamilyPoint) =>
       isHeldOut && curves.families.some((later) => later.isHeldOut && later.x === x);
     curves.names[run.id] = run.name;
-    curves.steps.unshift(...(await stepsOf(db, run, lastStep, query)).map(place));
-    const families = (await familiesOf(db, run, lastStep, query)).map(place);
-    curves.families.unshift(...families.filter((point) => !isProbedAgain(point)));
+    const [steps, families] = await Promise.all([
+      stepsOf(db, run, lastStep, query),
+      familiesOf(db, run, lastStep, query),
+    ]);
+    curves.steps.unshift(...steps.map(place));
+    curves.families.unshift(...families.map(place).filter((point) => !isProbedAgain(point)));
 
     if (run.parentId === null || run.parentStep === null || run.config.mode !== "train") return curves;
     [lastStep, shift] = [run.parentStep, shift + run.parentStep];
