@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { expect } from "@playwright/test";
+import { expect, type Route } from "@playwright/test";
 import { unzipSync } from "fflate";
 import { PEOPLE_CSV } from "../support/jobs.ts";
 import { card, test } from "./fixtures.ts";
@@ -22,7 +22,13 @@ test("from uploading a CSV to downloading a model", async ({ page, complaints })
   await page.getByLabel("Agent", { exact: true }).fill("openai:model");
   await expect(page.getByText(/training items.*will go to https:\/\/api.openai.com/)).toBeVisible();
   await page.getByLabel("Agent", { exact: true }).fill("");
+  // The form saves its edits to the URL a moment later, which must not call off the way to the run.
+  const leaving = new Promise<Route>((resolve) => page.route(/\/runs\/\w{20,}\?_rsc/, resolve, { times: 1 }));
   await page.getByRole("button", { name: "Train a model" }).click();
+  const held = await leaving;
+  await page.getByLabel("Base models").fill("late");
+  await expect(page).toHaveURL(/#.*late/);
+  await held.continue();
   await expect(card(page, "Your model")).toContainText(/Score after\s*[01]\.\d\d \d+% cut off/);
   await expect(card(page, "Jobs").getByRole("row", { name: "Reference job" })).toContainText("best");
   await expect(card(page, "Confusion matrix").getByRole("row")).toHaveCount(3);

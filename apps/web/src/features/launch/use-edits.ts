@@ -10,7 +10,8 @@ export function useEdits(initial: () => Edits): [Edits, (edits: Edits) => void] 
   const [edits, setEdits] = useState(() => readHash() ?? initial());
   const [page] = useState(() => location.pathname);
   const write = useDebouncedCallback((next: Edits) => {
-    if (location.pathname === page) history.replaceState(null, "", `#${new URLSearchParams(next)}`);
+    // Given any state but its own, Next takes this for a navigation, and drops the one that is under way.
+    if (location.pathname === page) history.replaceState(history.state, "", `#${new URLSearchParams(next)}`);
   }, 200);
   useEffect(() => {
     const follow = () => setEdits(readHash() ?? {});
