@@ -11,6 +11,8 @@ export default {
   // The tests check the types. Checking them again would only slow a user's first start.
   typescript: { ignoreBuildErrors: true },
   poweredByHeader: false,
+  // Or `next dev` writes a file of its own into the checkout.
+  agentRules: false,
   // Above the guard's own limit, as Next would cut a longer body short in silence.
   experimental: { proxyClientMaxBodySize: "33mb" },
   headers: async () => [
