@@ -5,11 +5,11 @@ import { useState } from "react";
 import { type Compute, useTRPCClient } from "~/data/trpc.tsx";
 import { Badge } from "~/ui/badge.tsx";
 import { Card } from "~/ui/card.tsx";
-import { INPUT } from "~/ui/controls.tsx";
 import { Dialog } from "~/ui/dialog.tsx";
 import { Empty } from "~/ui/empty.tsx";
 import { type Column, Table } from "~/ui/table.tsx";
 import type { Tone } from "~/ui/tone.ts";
+import { UsdInput } from "~/ui/usd-input.tsx";
 
 type Node = Compute["nodes"][number];
 type Asking = { node: Node; action: "price" | "forget" };
@@ -105,16 +105,7 @@ function NodeDialog({ node, action, onClose }: Asking & { onClose(): void }) {
   const scope = node.provider === "local" ? "each of this machine's nodes" : node.name;
   return (
     <Dialog title="Set a price" description={`In USD an hour, for ${scope}, from now on.`} action="Save" {...asking}>
-      <input
-        aria-label="USD an hour"
-        type="number"
-        required
-        min={0}
-        step="any"
-        value={price}
-        onChange={({ target }) => setPrice(target.value)}
-        className={INPUT}
-      />
+      <UsdInput aria-label="USD an hour" value={price} onChange={({ target }) => setPrice(target.value)} />
     </Dialog>
   );
 }

@@ -10,6 +10,7 @@ import { INPUT } from "~/ui/controls.tsx";
 import { Dialog } from "~/ui/dialog.tsx";
 import { Menu, MenuItem } from "~/ui/menu.tsx";
 import { Notice } from "~/ui/notice.tsx";
+import { UsdInput } from "~/ui/usd-input.tsx";
 import { compareHref, firstAndLast } from "../compare/sides.ts";
 import { CheckpointMenu } from "./checkpoint-menu.tsx";
 
@@ -114,16 +115,7 @@ export function RunControls({ run }: { run: Run }) {
           action="Resume run"
           {...asking}
         >
-          <input
-            aria-label="Budget"
-            type="number"
-            required
-            min={0}
-            step="any"
-            value={budget}
-            onChange={({ target }) => setBudget(target.value)}
-            className={INPUT}
-          />
+          <UsdInput aria-label="Budget" value={budget} onChange={({ target }) => setBudget(target.value)} />
         </Dialog>
       )}
       {dialog === "rename" && (
