@@ -50,6 +50,10 @@ class Environment:
     def call(self, calls):
         return [self.answer(call) for call in calls]
 
+    def ask(self, calls):
+        results = self.call(calls)
+        return lambda: results
+
     def check(self):
         pass
 
@@ -65,8 +69,12 @@ class Environment:
         return self.reward(call["messages"])
 
 
-def play(base, spec, at_once=1000):
-    groups = play_groups(Trained(base, None, base.model), spec, 0, Environment(), at_once)
+def play(base, spec, at_once=1000, guesses=None):
+    environment = Environment()
+    prompts = {
+        index: environment.answer({"op": "prompt", "example": index}) for index in range(spec.train.groups_per_step)
+    }
+    groups = play_groups(Trained(base, None, base.model), spec, prompts, environment, guesses, at_once)
     return [rollout for group in groups for rollout in group]
 
 

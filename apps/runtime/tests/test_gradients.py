@@ -75,6 +75,12 @@ def test_a_batch_with_no_trainable_tokens_is_a_no_op(base, batch):
     assert all(parameter.grad is None for parameter in model.parameters())
 
 
+def test_logits_are_computed_only_for_sampled_tokens(base, uneven):
+    model, rows = trainable_copy(base, None), []
+    model.get_output_embeddings().register_forward_hook(lambda _, __, logits: rows.append(logits.shape[:-1].numel()))
+    assert accumulate_gradients(model, uneven, dppo, temperature=1, reduction="mean").tokens == rows[-1]
+
+
 def test_identical_trajectories_take_one_pass_and_count_in_full(base, uneven):
     passes = []
     repeated, stats = gradient(base, [uneven[0]] * 3, "sum", micro_batch=BatchSize(1), check=lambda: passes.append(1))

@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 from lookup_job import Environment, job_spec
 
@@ -57,6 +59,14 @@ def test_a_worker_that_rejoins_and_repeats_itself_gets_the_same_weights(client):
     assert follow(client, lambda *call: (answer(*call), answer(*call)))[-1]["weights"] == undisturbed
 
 
+def test_a_reply_can_bring_the_next_events(client):
+    start(client)
+    [event] = events(client)
+    reply = {"results": Environment().call(event["calls"]), "sandboxSeconds": 0}
+    following = client.put("/jobs/a/replies/1?after=1&wait=30", json=reply).json()["events"]
+    assert (following[0]["number"], following[0]["calls"][0]) == (2, {"op": "prompt", "example": 2})
+
+
 def test_a_job_pays_for_its_sandbox_time(client):
     start(client, time_limit_seconds=500)
     [crash] = follow(client, lambda *call: answer(*call, sandbox_seconds=300))
@@ -70,14 +80,17 @@ def test_a_job_does_not_pay_for_waiting_on_the_worker(client, monkeypatch):
         def monotonic(self):
             return self.now
 
-    def answer_an_hour_late(*call):
-        clock.now += 3600
-        answer(*call)
+    @contextmanager
+    def each_wait_takes_an_hour(change=1):
+        yield
+        clock.now += 3600 * (change < 0)
 
     clock = Clock()
     monkeypatch.setattr(jobs, "time", clock)
+    monkeypatch.setattr(jobs.ACTIVITY, "busy", each_wait_takes_an_hour)
     start(client)
-    assert follow(client, answer_an_hour_late)[-1]["trainSeconds"] == 0
+    assert follow(client)[-1]["trainSeconds"] == 0
+    assert clock.now > 0
 
 
 def test_a_fault_of_the_nodes_is_an_error_and_not_a_crash(client, weights, monkeypatch):

@@ -118,9 +118,9 @@ def test_a_turn_can_be_read_while_it_is_sampled(client, checkpoint, monkeypatch)
     drafts = []
     branch = Reader.branch
 
-    def looking(reader, additions):
+    def looking(*arguments):
         drafts.append(client.get("/policy/drafts/turn").json()["message"])
-        return branch(reader, additions)
+        return branch(*arguments)
 
     monkeypatch.setattr(Reader, "branch", looking)
     shorter = sample(client, checkpoint, [], OPENING, maxTokens=2)["message"]

@@ -6,6 +6,7 @@ from lookup_job import SYSTEM_PROMPT, TOOLS, job_spec, play
 
 from trainwright_runtime.chat import ChatFormat
 from trainwright_runtime.errors import JobCrashError
+from trainwright_runtime.guesses import Guesses
 from trainwright_runtime.sampler import Row, Sampler
 
 
@@ -70,6 +71,35 @@ def test_a_rows_tokens_do_not_depend_on_who_shares_its_batch(base):
 
     alone = [Sampler(base.model, base.chat.stop_ids).turn([row])[0] for row in rows()]
     assert Sampler(base.model, base.chat.stop_ids).turn(list(rows())) == alone
+
+
+class WildGuesses(Guesses):
+    """Often right at first, and then wrong."""
+
+    def after(self, rows, most):
+        return [(*guess, 5, 6, 7)[:most] for guess in super().after(rows, most)]
+
+
+@pytest.mark.parametrize("kind", [Guesses, WildGuesses])
+@pytest.mark.parametrize("limits", [{}, {"max_tokens": 5}, {"max_context_tokens": 40}], ids=str)
+def test_guesses_change_no_token_and_no_logprob(base, kind, limits):
+    spec, guesses = job_spec({"temperature": 1.5}, **limits), kind()
+    play(base, job_spec(seed=1), guesses=guesses)
+    for plain, guessed in zip(play(base, spec), play(base, spec, guesses=guesses), strict=True):
+        assert guessed.row.token_ids == plain.row.token_ids
+        assert guessed.row.logprobs == pytest.approx(plain.row.logprobs, abs=1e-4)
+
+
+def test_guesses_save_passes(base):
+    def passes(guesses):
+        seen = []
+        with base.model.register_forward_hook(lambda *_: seen.append(1)):
+            play(base, job_spec({"temperature": 0.5}), guesses=guesses)
+        return len(seen)
+
+    guesses = Guesses()
+    passes(guesses)
+    assert passes(guesses) < 0.7 * passes(None)
 
 
 @pytest.mark.parametrize("limit", [{"max_turns": 1}, {"max_tokens": 2}])

@@ -101,9 +101,8 @@ def sampled_token_logprobs(model: Any, batch: list[Trajectory], temperature: flo
 
     flags = [torch.tensor([p is not None for p in logprobs]) for _, logprobs in rests]
     predicts_BT = pad_sequence(flags, batch_first=True, padding_side="left").to(model.device)
-    positions = predicts_BT.any(dim=0).nonzero()[:, 0]
-    logits_BTV = reader.read([ids for ids, _ in rests], positions)
-    logprobs_NV = (logits_BTV[predicts_BT[:, positions]].float() / temperature).log_softmax(dim=-1)
+    logits_NV = reader.read_marked([ids for ids, _ in rests], predicts_BT).float()
+    logprobs_NV = (logits_NV if temperature == 1 else logits_NV / temperature).log_softmax(dim=-1)
     sampled = [token for t in batch for token, p in zip(t.token_ids, t.logprobs, strict=True) if p is not None]
     return logprobs_NV, logprobs_NV.gather(1, torch.tensor(sampled, device=model.device)[:, None])[:, 0]
 

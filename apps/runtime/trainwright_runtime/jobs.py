@@ -4,11 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from .activity import ACTIVITY
 from .errors import JobCrashError, RefusedError
 from .memory import is_out_of_memory
+from .rollouts import Answers
 from .schemas import CallsReply, JobSpec, Json
 from .trainer import train
 from .weights import WeightStore
@@ -29,7 +31,7 @@ class Job:
         self._changed = threading.Condition()
         self._events: dict[int, Json] = {}
         self._last_number = 0
-        self._reply: CallsReply | None = None
+        self._replies: dict[int, CallsReply] = {}
         self._cancelled = False
         self._clock_start: float | None = None
         self.thread = threading.Thread(target=self._run, daemon=True)
@@ -48,7 +50,7 @@ class Job:
             if len(reply.results) != len(event["calls"]):
                 raise RefusedError("bad_request", f"Event {number} needs {len(event['calls'])} results.")
             del self._events[number]
-            self._reply = reply
+            self._replies[number] = reply
             self._changed.notify_all()
 
     def cancel(self) -> None:
@@ -65,21 +67,9 @@ class Job:
     def report(self, step: Json) -> None:
         self._emit({"kind": "step", **step})
 
-    def call(self, calls: list[Json], busy_seconds: float = 0) -> list[Any]:
-        """`busy_seconds` is how long the trainer has other work to go on with while it waits."""
-        asked_at = time.monotonic()
-        with self._changed, ACTIVITY.busy(-1):
-            self._emit({"kind": "calls", "calls": calls})
-            self._changed.wait_for(lambda: self._reply or self._cancelled)
-            reply, self._reply = self._reply, None
-        if reply is None:
-            raise CancelledError
-        # The job pays for its own code's time, but not for time spent waiting on the worker.
-        if self._clock_start is not None:
-            waited = time.monotonic() - asked_at
-            self._clock_start += waited - max(reply.sandbox_seconds, min(waited, busy_seconds))
-        self.check()
-        return reply.results
+    def ask(self, calls: list[Json], busy_seconds: float = 0) -> Answers:
+        """`busy_seconds` is how long the trainer has other work to go on with while it waits for the answers."""
+        return partial(self._await_answers, self._emit({"kind": "calls", "calls": calls}), busy_seconds)
 
     def check(self) -> None:
         if self._cancelled:
@@ -87,14 +77,29 @@ class Job:
         if self._train_seconds() > self.spec.time_limit_seconds:
             raise JobCrashError(f"The job ran past the task's time limit of {self.spec.time_limit_seconds:g} s.")
 
+    def _await_answers(self, number: int, busy_seconds: float) -> list[Any]:
+        waiting_since = time.monotonic()
+        with self._changed, ACTIVITY.busy(-1):
+            self._changed.wait_for(lambda: number in self._replies or self._cancelled)
+            reply = self._replies.pop(number, None)
+        if reply is None:
+            raise CancelledError
+        # The job pays for its own code's time, but not for time spent waiting on the worker.
+        if self._clock_start is not None:
+            waited = time.monotonic() - waiting_since
+            self._clock_start += waited - max(reply.sandbox_seconds, min(waited, busy_seconds))
+        self.check()
+        return reply.results
+
     def _train_seconds(self) -> float:
         return 0.0 if self._clock_start is None else (self._clock_end or time.monotonic()) - self._clock_start
 
-    def _emit(self, event: Json) -> None:
+    def _emit(self, event: Json) -> int:
         with self._changed:
             self._last_number += 1
             self._events[self._last_number] = {"number": self._last_number, **event}
             self._changed.notify_all()
+            return self._last_number
 
     def _run(self) -> None:
         try:

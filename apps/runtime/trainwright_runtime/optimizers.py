@@ -31,7 +31,7 @@ def _build(named: dict[str, torch.nn.Parameter], kind: str) -> list[Optimizer]:
     if kind == "sgd":
         return [torch.optim.SGD(named.values(), momentum=0.9, nesterov=True, weight_decay=WEIGHT_DECAY)]
     if kind == "adamw":
-        return [torch.optim.AdamW(named.values(), weight_decay=WEIGHT_DECAY)]
+        return [torch.optim.AdamW(named.values(), weight_decay=WEIGHT_DECAY, fused=True)]
 
     # Muon is defined for hidden matrices only. Embeddings, the head and norms get AdamW.
     hidden = {name for name, p in named.items() if p.ndim == 2 and "embed" not in name and "lm_head" not in name}

@@ -1,14 +1,17 @@
 """Feeds rows of tokens to a model through one KV cache. Suffixes name axes: B rows, T tokens, V vocabulary."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from .threads import fit_threads
+
+# A pass of its own costs about as much as reading this many more tokens in another.
+WORTH_A_PASS_TOKENS = 64
 
 
 def allows_holes(model: Any) -> bool:
@@ -17,6 +20,14 @@ def allows_holes(model: Any) -> bool:
     if layer_types := getattr(config, "layer_types", None):
         return set(layer_types) == {"full_attention"}
     return not getattr(config, "sliding_window", None)
+
+
+class Branch(NamedTuple):
+    """The row at `place`, less its last `dropped` tokens, and then these."""
+
+    place: int
+    token_ids: tuple[int, ...]
+    dropped: int = 0
 
 
 class Reader:
@@ -28,8 +39,8 @@ class Reader:
         self._cache: Any = None
         self._filled_BT: Tensor | None = None
 
-    def read(self, rows: Sequence[Sequence[int]], positions: int | Tensor = 1) -> Tensor:
-        """Returns the logits at `positions` of this read, or at its last few."""
+    def read(self, rows: Sequence[Sequence[int]], last: int = 1) -> Tensor:
+        """Returns the logits at the last few positions of this read. 0 is all of them."""
         width = max(map(len, rows))
         ids_BT = torch.tensor([[-1] * (width - len(ids)) + list(ids) for ids in rows], device=self.model.device)
         new_BT = ids_BT >= 0
@@ -40,35 +51,46 @@ class Reader:
             position_ids=(filled_BT.cumsum(dim=1)[:, -width:] - 1).clamp(min=0),
             cache=self._cache,
             use_cache=True,
-            logits_to_keep=positions,
+            logits_to_keep=last,
         )
         self._cache, self._filled_BT = output.cache, filled_BT
         logits_BTV: Tensor = output.logits
         return logits_BTV
 
-    def read_common(self, prompts: Iterable[Sequence[int]]) -> int:
-        """Starts one row, with what all the prompts begin with. Returns how many tokens that is."""
+    def read_marked(self, rows: Sequence[Sequence[int]], marked_BT: Tensor) -> Tensor:
+        """Returns the logits at the marked places, row by row. No others are computed."""
+        head = self.model.get_output_embeddings()
+        with head.register_forward_pre_hook(lambda _, inputs: inputs[0][marked_BT][None]):
+            return self.read(rows, 0)[0]
+
+    def read_common(self, prompts: set[tuple[int, ...]]) -> int:
+        """Starts one row with what all the prompts begin with, if that saves work. Returns how many tokens it read."""
         common = [ids[0] for ids in takewhile(lambda ids: len(set(ids)) == 1, zip(*prompts, strict=False))]
-        if common:
-            self.read([common])
+        if len(common) * (len(prompts) - 1) < WORTH_A_PASS_TOKENS:
+            return 0
+        self.read([common])
         return len(common)
 
-    def branch(self, additions: list[tuple[int, tuple[int, ...]]]) -> tuple[Tensor, list[int]]:
-        """Extends the row at each place with some ids, and drops the rest. Equal additions become one row, read once.
+    def branch(self, branches: list[Branch], last: int = 1) -> tuple[Tensor, list[int]]:
+        """Replaces the rows with these. Equal branches become one row, read once.
 
-        Returns each addition's logits for the next token, and its new place.
+        Returns each branch's logits at its last few positions, and its new place.
         """
-        distinct = {addition: place for place, addition in enumerate(dict.fromkeys(additions))}
-        self.select([place for place, _ in distinct])
-        places = [distinct[addition] for addition in additions]
-        return self.read([ids for _, ids in distinct])[places, -1].float(), places
+        distinct = {branch: place for place, branch in enumerate(dict.fromkeys(branches))}
+        self.select([branch.place for branch in distinct])
+        if self._filled_BT is not None and any(branch.dropped for branch in distinct):
+            width = self._filled_BT.shape[1]
+            kept_B = torch.tensor([width - branch.dropped for branch in distinct], device=self.model.device)
+            self._filled_BT = self._filled_BT & (torch.arange(width, device=self.model.device) < kept_B[:, None])
+        places = [distinct[branch] for branch in branches]
+        return self.read([branch.token_ids for branch in distinct], last)[places, -last:].float(), places
 
     def read_prompts(self, prompts: list[tuple[int, ...]]) -> None:
         """Starts a row for each prompt. What all begin with is read once, and so is the rest of each different one."""
         shared = self.read_common(set(prompts))
         places = [0] * len(prompts)
         if any(len(prompt) > shared for prompt in prompts):
-            _, places = self.branch([(0, prompt[shared:]) for prompt in prompts])
+            _, places = self.branch([Branch(0, prompt[shared:]) for prompt in prompts])
         self.select(places)
 
     def select(self, places: list[int]) -> None:

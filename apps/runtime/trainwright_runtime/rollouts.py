@@ -1,19 +1,26 @@
 """Plays one step's conversations between the model and a job's environment."""
 
 import random
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from .chat import ChatFormat
 from .errors import JobCrashError
+from .guesses import Guesses
 from .sampler import Row, Sampler
 from .schemas import JobSpec, Json
 from .weights import Trained
+
+# Waits for the results of a batch of calls. It may be called once.
+Answers = Callable[[], list[Any]]
 
 
 class Environment(Protocol):
     """The job's code, which runs in the worker's sandbox and never here."""
 
-    def call(self, calls: list[Json]) -> list[Any]: ...
+    def ask(self, calls: list[Json]) -> Answers:
+        """Returns at once, so that the model can work while the calls are out."""
 
     def check(self) -> None:
         """Raises when the job must stop."""
@@ -34,36 +41,49 @@ def opening_messages(spec: JobSpec, prompt: str) -> list[Json]:
 
 
 def play_groups(
-    trained: Trained, spec: JobSpec, step: int, environment: Environment, at_once: int
+    trained: Trained, spec: JobSpec, prompts: dict[int, str], environment: Environment, guesses: Guesses, at_once: int
 ) -> list[list[Rollout]]:
-    first = step * spec.train.groups_per_step
-    examples = range(first, first + spec.train.groups_per_step)
-    prompts = environment.call([{"op": "prompt", "example": example} for example in examples])
-    groups = [_start_group(trained, spec, *pair) for pair in zip(examples, prompts, strict=True)]
+    """`prompts` holds each group's, by the index of its example."""
+    groups = [_start_group(trained, spec, example, prompt) for example, prompt in prompts.items()]
     rollouts = [rollout for group in groups for rollout in group]
-    for start in range(0, len(rollouts), at_once):
-        _play(trained, spec, rollouts[start : start + at_once], environment)
-
-    rewards = environment.call([{"op": "reward", "example": r.example, "messages": r.messages} for r in rollouts])
-    for rollout, reward in zip(rollouts, rewards, strict=True):
-        rollout.reward = reward
+    scoring = [
+        pair
+        for start in range(0, len(rollouts), at_once)
+        for pair in _play(trained, spec, rollouts[start : start + at_once], environment, guesses)
+    ]
+    for ended, rewards in scoring:
+        for rollout, reward in zip(ended, rewards(), strict=True):
+            rollout.reward = reward
     return groups
 
 
-def _play(trained: Trained, spec: JobSpec, playing: list[Rollout], environment: Environment) -> None:
+def _play(
+    trained: Trained, spec: JobSpec, playing: list[Rollout], environment: Environment, guesses: Guesses
+) -> Iterator[tuple[list[Rollout], Answers]]:
+    """Yields the rollouts that each turn ends. Their rewards are worked out while the others play on."""
     chat = trained.base.chat
-    sampler = Sampler(trained.model, chat.stop_ids, environment.check)
+    sampler = Sampler(trained.model, chat.stop_ids, environment.check, guesses)
     for turn in range(spec.train.max_turns):
-        for rollout, reply in zip(playing, sampler.turn([r.row for r in playing]), strict=True):
-            rollout.messages.append(chat.reply(reply, turn, spec.tools, spec.thinking))
-            rollout.truncated = reply[-1] not in chat.stop_ids
-        playing = [r for r in playing if "tool_calls" in r.messages[-1] and not r.truncated]
-        if playing and turn + 1 < spec.train.max_turns:
-            playing = _answer_tool_calls(trained, spec, playing, environment)
-        if not playing:
-            break
-    for rollout in playing:
-        rollout.truncated = True
+        replies = list(map(tuple, sampler.turn([rollout.row for rollout in playing])))
+        parsed = {reply: chat.reply(list(reply), turn, spec.tools, spec.thinking) for reply in set(replies)}
+        for rollout, reply in zip(playing, replies, strict=True):
+            message = parsed[reply]
+            is_out_of_turns = "tool_calls" in message and turn + 1 == spec.train.max_turns
+            rollout.messages.append(message)
+            rollout.truncated = reply[-1] not in chat.stop_ids or is_out_of_turns
+        calling = [r for r in playing if "tool_calls" in r.messages[-1] and not r.truncated]
+        results = environment.ask(list(map(_tools_call, calling)))() if calling else []
+        for rollout, result in zip(calling, results, strict=True):
+            _take_result(chat, spec, rollout, result)
+        going_on = [rollout for rollout in calling if not rollout.truncated]
+        if ended := [rollout for rollout in playing if rollout not in going_on]:
+            yield (
+                ended,
+                environment.ask([{"op": "reward", "example": r.example, "messages": r.messages} for r in ended]),
+            )
+        if not going_on:
+            return
+        playing = going_on
 
 
 def _start_group(trained: Trained, spec: JobSpec, example: int, prompt: str) -> list[Rollout]:
@@ -83,26 +103,20 @@ def _start_group(trained: Trained, spec: JobSpec, example: int, prompt: str) -> 
     return group
 
 
-def _answer_tool_calls(
-    trained: Trained, spec: JobSpec, rollouts: list[Rollout], environment: Environment
-) -> list[Rollout]:
-    """Returns the rollouts that still have room to go on."""
-    requests = [rollout.messages[-1]["tool_calls"] for rollout in rollouts]
-    results = environment.call(
-        [
-            {"op": "tools", "example": r.example, "state": r.state, "calls": [call["function"] for call in calls]}
-            for r, calls in zip(rollouts, requests, strict=True)
-        ]
-    )
-    for rollout, calls, result in zip(rollouts, requests, results, strict=True):
-        replies = [
-            {"role": "tool", "tool_call_id": call["id"], "content": output}
-            for call, output in zip(calls, result["outputs"], strict=True)
-        ]
-        rollout.state = result["state"]
-        rollout.messages += replies
-        ids = trained.base.chat.continuation_ids(rollout.row.token_ids[-1], replies, spec.thinking)
-        rollout.truncated = len(ids) >= rollout.row.room
-        if not rollout.truncated:
-            rollout.row.give(ids)
-    return [rollout for rollout in rollouts if not rollout.truncated]
+def _tools_call(rollout: Rollout) -> Json:
+    calls = [call["function"] for call in rollout.messages[-1]["tool_calls"]]
+    return {"op": "tools", "example": rollout.example, "state": rollout.state, "calls": calls}
+
+
+def _take_result(chat: ChatFormat, spec: JobSpec, rollout: Rollout, result: Json) -> None:
+    """A rollout that has no room for its tools' outputs is truncated."""
+    replies = [
+        {"role": "tool", "tool_call_id": call["id"], "content": output}
+        for call, output in zip(rollout.messages[-1]["tool_calls"], result["outputs"], strict=True)
+    ]
+    rollout.state = result["state"]
+    rollout.messages += replies
+    ids = chat.continuation_ids(rollout.row.token_ids[-1], replies, spec.thinking)
+    rollout.truncated = len(ids) >= rollout.row.room
+    if not rollout.truncated:
+        rollout.row.give(ids)

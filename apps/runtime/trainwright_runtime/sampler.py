@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from .errors import DivergedError
-from .reader import Reader, allows_holes
+from .guesses import Guesses
+from .reader import Branch, Reader, allows_holes
 
 
 @dataclass(eq=False)
@@ -37,12 +38,23 @@ class Row:
 
 
 class Sampler:
-    """Keeps the KV cache from turn to turn, where the model allows. Otherwise it reads each turn afresh."""
+    """Keeps the KV cache from turn to turn, where the model allows. Otherwise it reads each turn afresh.
 
-    def __init__(self, model: Any, stop_ids: frozenset[int], check: Callable[[], None] = lambda: None) -> None:
+    With `guesses`, one pass also reads the tokens that are likely to follow. Each token is still drawn from the
+    model's own distribution, so a right guess only saves a pass, and a wrong one leaves a hole in the cache.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        stop_ids: frozenset[int],
+        check: Callable[[], None] = lambda: None,
+        guesses: Guesses | None = None,
+    ) -> None:
         self.model = model
         self.stop_ids = stop_ids
         self.check = check
+        self.guesses = guesses if allows_holes(model) else None
         # The cache as it was before the last replies, with each row's place in it and how many of its tokens it holds.
         # Finished rows leave the cache that replies are sampled on, so the next turn goes on from this one.
         self._kept: tuple[Reader, dict[Row, tuple[int, int]]] | None = None
@@ -53,21 +65,58 @@ class Sampler:
         starts = {row: len(row.token_ids) for row in rows}
         reader, held = self._kept or self._begin(rows)
         self.check()
-        logits_BV, places = reader.branch([(held[row][0], tuple(row.token_ids[held[row][1] :])) for row in rows])
+        unread = [Branch(held[row][0], tuple(row.token_ids[held[row][1] :])) for row in rows]
+        logits_BTV, places = reader.branch(unread)
         if allows_holes(self.model):
             self._kept = reader.copy(), {row: (place, starts[row]) for row, place in zip(rows, places, strict=True)}
 
         speaking = rows
-        while True:
-            for row, token, logprob in zip(speaking, *_draw(logits_BV, speaking), strict=True):
+        guessed: list[tuple[int, ...]] = [()] * len(rows)
+        while wrong := self._speak(speaking, logits_BTV, guessed, starts):
+            self.check()
+            speaking = [speaking[index] for index in wrong]
+            guessed = self._guess(speaking)
+            branches = [
+                Branch(places[index], (row.token_ids[-1], *guess), count)
+                for (index, count), row, guess in zip(wrong.items(), speaking, guessed, strict=True)
+            ]
+            logits_BTV, places = reader.branch(branches, 1 + len(guessed[0]))
+
+        if self.guesses:
+            for row in rows:
+                self.guesses.learn(row.token_ids[starts[row] - 1 :], row.logprobs[starts[row] - 1 :])
+        return [row.token_ids[starts[row] :] for row in rows]
+
+    def _speak(
+        self, rows: list[Row], logits_BTV: Tensor, guessed: list[tuple[int, ...]], starts: dict[Row, int]
+    ) -> dict[int, int]:
+        """Draws onto each row for as long as it draws what was guessed.
+
+        Returns the index of each row whose turn goes on, with how many of its guessed tokens were wrong.
+        """
+        wrong: dict[int, int] = {}
+        drawing = list(range(len(rows)))
+        for position in range(logits_BTV.shape[1]):
+            drawn = _draw(logits_BTV[drawing, position], [rows[index] for index in drawing])
+            as_guessed = []
+            for index, token, logprob in zip(drawing, *drawn, strict=True):
+                row, rest = rows[index], guessed[index][position:]
                 row.token_ids.append(token)
                 row.logprobs.append(logprob)
-            going_on = [pair for pair in zip(speaking, places, strict=True) if self._goes_on(pair[0], starts[pair[0]])]
-            if not going_on:
-                return [row.token_ids[starts[row] :] for row in rows]
-            self.check()
-            speaking = [row for row, _ in going_on]
-            logits_BV, places = reader.branch([(place, (row.token_ids[-1],)) for row, place in going_on])
+                if not self._goes_on(row, starts[row]):
+                    continue
+                if rest[:1] == (token,):
+                    as_guessed.append(index)
+                else:
+                    wrong[index] = len(rest)
+            if not (drawing := as_guessed):
+                break
+        return wrong
+
+    def _guess(self, rows: list[Row]) -> list[tuple[int, ...]]:
+        if not self.guesses:
+            return [()] * len(rows)
+        return self.guesses.after([row.token_ids for row in rows], min(row.room for row in rows))
 
     def _goes_on(self, row: Row, start: int) -> bool:
         has_room = len(row.token_ids) - start < row.max_turn_tokens and row.room > 0
@@ -75,7 +124,7 @@ class Sampler:
 
     def _begin(self, rows: list[Row]) -> tuple[Reader, dict[Row, tuple[int, int]]]:
         reader = Reader(self.model)
-        shared = reader.read_common([row.token_ids[:-1] for row in rows]) if allows_holes(self.model) else 0
+        shared = reader.read_common({tuple(row.token_ids[:-1]) for row in rows}) if allows_holes(self.model) else 0
         return reader, dict.fromkeys(rows, (0, shared))
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import FastAPI, Query, Response
+from fastapi.concurrency import run_in_threadpool
 
 from . import policy
 from .activity import ACTIVITY
@@ -16,6 +17,8 @@ from .prime_rl.vllm import Vllm
 from .schemas import CallsReply, ChatRequest, JobSpec, NewCheckpoint, SampleRequest, UpdateRequest
 from .service import create_service, reply
 from .weights import WeightStore
+
+PollSeconds = Annotated[float, Query(ge=0, le=30)]
 
 
 def create_app(
@@ -63,13 +66,16 @@ def create_app(
         return reply({})
 
     @app.get("/jobs/{job_id}/events")
-    def job_events(job_id: str, after: int = 0, wait: Annotated[float, Query(ge=0, le=30)] = 0) -> Response:
-        return reply({"events": slot.get(job_id).events_after(after, wait)})
+    async def job_events(job_id: str, after: int = 0, wait: PollSeconds = 0) -> Response:
+        return reply({"events": await run_in_threadpool(slot.get(job_id).events_after, after, wait)})
 
     @app.put("/jobs/{job_id}/replies/{number}")
-    async def answer_job(job_id: str, number: int, answer: CallsReply) -> Response:
+    async def answer_job(
+        job_id: str, number: int, answer: CallsReply, after: int | None = None, wait: PollSeconds = 0
+    ) -> Response:
+        """With `after`, it is also the next poll."""
         slot.get(job_id).answer(number, answer)
-        return reply({})
+        return reply({}) if after is None else await job_events(job_id, after, wait)
 
     @app.delete("/jobs/{job_id}")
     def remove_job(job_id: str) -> Response:

@@ -1,18 +1,20 @@
 """The built-in trainer: one optimizer step per batch, by on-policy GRPO with no reference model, or by SFT."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
+from typing import Any
 
 from .advantages import group_advantages
 from .errors import JobCrashError
 from .gradients import accumulate_gradients, micro_batch_size
+from .guesses import Guesses
 from .losses import JOB_LOSSES, cross_entropy
 from .memory import BatchSize
 from .models import ALL_LINEAR, Base, trainable_copy
 from .optimizers import JobOptimizer, schedule_factor
-from .rollouts import Environment, opening_messages, play_groups
+from .rollouts import Answers, Environment, Rollout, opening_messages, play_groups
 from .schemas import JobSpec, Json, Lora, Trajectory
 from .weights import Trained
 
@@ -34,12 +36,15 @@ def train(base: Base, spec: JobSpec, environment: Environment, report: Callable[
     optimizer = JobOptimizer(trained.model, spec.prime_rl.optimizer)
     micro_batch = micro_batch_size()
     rollouts_at_once = BatchSize(spec.train.groups_per_step * spec.train.group_size)
+    # The job's own, so that its numbers depend on no other job, even in their rounding.
+    guesses = Guesses()
 
-    for step in range(spec.train.steps):
+    for step, examples in enumerate(_examples_by_step(spec, environment)):
         if is_sft:
-            batch = _sft_batch(base, spec, step, environment)
+            batch = _sft_batch(base, spec, step, examples.values())
         else:
-            batch = rollouts_at_once.run(partial(_grpo_batch, trained, spec, step, environment))
+            groups = rollouts_at_once.run(partial(play_groups, trained, spec, examples, environment, guesses))
+            batch = _grpo_batch(spec, groups)
         stats = accumulate_gradients(
             trained.model,
             batch.trajectories,
@@ -61,8 +66,24 @@ def train(base: Base, spec: JobSpec, environment: Environment, report: Callable[
     return trained
 
 
-def _grpo_batch(trained: Trained, spec: JobSpec, step: int, environment: Environment, at_once: int) -> Batch:
-    groups = play_groups(trained, spec, step, environment, at_once)
+def _examples_by_step(spec: JobSpec, environment: Environment) -> Iterator[dict[int, Any]]:
+    """Prompts, or for SFT demonstrations, by their index. Each step's are drawn during the step before."""
+    op, size = "prompt", spec.train.groups_per_step
+    if spec.train.method == "sft":
+        op, size = "demonstration", size * spec.train.group_size
+
+    def ask(step: int) -> Answers:
+        return environment.ask([{"op": op, "example": step * size + index} for index in range(size)])
+
+    answers = ask(0)
+    for step in range(spec.train.steps):
+        examples = dict(enumerate(answers(), step * size))
+        if step + 1 < spec.train.steps:
+            answers = ask(step + 1)
+        yield examples
+
+
+def _grpo_batch(spec: JobSpec, groups: list[list[Rollout]]) -> Batch:
     advantages = [group_advantages([r.reward for r in group], spec.prime_rl.algorithm) for group in groups]
     trajectories = [
         Trajectory(token_ids=rollout.row.token_ids, logprobs=rollout.row.logprobs, advantage=advantage)
@@ -78,9 +99,7 @@ def _grpo_batch(trained: Trained, spec: JobSpec, step: int, environment: Environ
     return Batch(trajectories, [{"messages": g[0].messages, "reward": g[0].reward} for g in groups], metrics)
 
 
-def _sft_batch(base: Base, spec: JobSpec, step: int, environment: Environment) -> Batch:
-    size = spec.train.groups_per_step * spec.train.group_size
-    examples = environment.call([{"op": "demonstration", "example": step * size + i} for i in range(size)])
+def _sft_batch(base: Base, spec: JobSpec, step: int, examples: Collection[Json]) -> Batch:
     limit = min(spec.max_context_tokens, base.context_tokens)
     trajectories, samples = [], []
     for example in examples:
@@ -95,4 +114,5 @@ def _sft_batch(base: Base, spec: JobSpec, step: int, environment: Environment) -
             )
     if not trajectories:
         raise JobCrashError(f"Every example of step {step + 1} is longer than the limit of {limit} tokens.")
-    return Batch(trajectories, samples, {"reward": None, "tiedShare": None, "truncatedShare": 1 - len(samples) / size})
+    left_out = 1 - len(samples) / len(examples)
+    return Batch(trajectories, samples, {"reward": None, "tiedShare": None, "truncatedShare": left_out})

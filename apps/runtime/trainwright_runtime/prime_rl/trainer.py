@@ -68,7 +68,7 @@ class PrimeRlTrainer:
             if any(call["op"] != "prompt" for call in calls):
                 job.start_clock()
             if calls:
-                results = job.call(calls, BUSY_SECONDS)
+                results = job.ask(calls, BUSY_SECONDS)()
                 relay.answer(results)
                 self._note_rewards(calls, results)
             steps = metrics.new_steps()
