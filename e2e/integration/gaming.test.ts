@@ -10,7 +10,7 @@ import { labelledTask, prepareTask, TaskSettings } from "@trainwright/tasks";
 import { describe, expect, onTestFinished, vi } from "vitest";
 import { readEnv } from "../../apps/cli/src/env.ts";
 import { ensureSandbox } from "../../apps/cli/src/install/programs.ts";
-import { withMemoryLimit } from "../../packages/harness/src/sandbox/sandboxes.ts";
+import { SandboxedProcess } from "../../packages/harness/src/sandbox/sandboxed-process.ts";
 import { addresses, test } from "../support/app.ts";
 import { call, startChatApi, submitting } from "../support/chat-api.ts";
 import { jobWithCode, jobWithReward, TASK } from "../support/jobs.ts";
@@ -127,21 +127,20 @@ describe.each([...new Map([preferred, withoutNamespaces].map((each) => [each.nam
   },
 );
 
+const RUNNER = join(import.meta.dirname, "../../packages/harness/src/sandbox/runner.py");
+
 test("a sandbox that does not confine fails its self-test, and with none we say how to get one", async () => {
-  const start: Sandbox["start"] = ({ workspace: cwd, runnerArgument }) =>
-    spawn(
-      programs.python,
-      [join(import.meta.dirname, "../../packages/harness/src/sandbox/runner.py"), runnerArgument],
-      { cwd },
-    );
+  const start = () => new SandboxedProcess((cwd) => spawn(programs.python, [RUNNER], { cwd }));
   await expect(selfTest({ name: "seccomp alone", start })).rejects.toThrow("could read the machine's files");
   await expect(openSandbox({ bwrap: "false", python: "false" })).rejects.toThrow(/No sandbox.*user namespaces/s);
 });
 
 test("where the kernel does not limit memory, the worker does", async () => {
-  const start: Sandbox["start"] = (launch) => withMemoryLimit(withoutNamespaces.start(launch), 100);
-  await expect(ask({ name: "watched", start }, doing('[b"x" * 2**28, time.sleep(60)]'))).rejects.toThrow(
-    "limit of 100 MB",
+  const noLimits = "import resource, runpy; resource.setrlimit = lambda *_: None";
+  const script = `${noLimits}; runpy.run_path(${JSON.stringify(RUNNER)}, run_name="__main__")`;
+  const start = () => new SandboxedProcess((cwd) => spawn(programs.python, ["-c", script], { cwd }), true);
+  await expect(ask({ name: "watched", start }, doing('[b"x" * (600 << 20), time.sleep(60)]'))).rejects.toThrow(
+    "went past its memory limit of 512 MB",
   );
 });
 

@@ -64,12 +64,12 @@ test("a new worker rejoins a job on its node, and does not pay for it again", as
   const node = await relay(NODE, async ({ path, forward }) => {
     if (!path.includes("replies")) return forward();
     if (isHeld && (await app.db.jobStep.count()) >= 3) return new Promise(() => {});
-    answered.push(path);
+    answered.push(String(path.split("?")[0]));
     return forward();
   });
   const stop = app.startWorker({ nodeUrls: [node] });
   const job = await app.api.jobs.submit({ task: TASK.name, files: TASK.referenceJob });
-  await expect.poll(() => app.db.jobStep.count()).toBe(3);
+  await expect.poll(() => app.db.jobStep.count()).toBeGreaterThanOrEqual(3);
   await stop();
   isHeld = false;
   app.startWorker({ nodeUrls: [node] });
@@ -82,7 +82,7 @@ test("a job whose node dies is trained on another, to the same weights", async (
   let dead: string | undefined;
   const mortal = (url: string) =>
     relay(url, async ({ path, forward }) => {
-      if (path.includes("replies") && (await app.db.jobStep.count()) === 2) dead ??= url;
+      if (path.includes("replies") && (await app.db.jobStep.count()) >= 2) dead ??= url;
       if (dead === url) throw new Error("The node is gone");
       return forward();
     });

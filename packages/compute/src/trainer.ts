@@ -1,27 +1,14 @@
 import {
-  EnvironmentCall,
+  type EnvironmentCall,
   type EnvironmentReply,
   type JobConfig,
   JobCrash,
-  JobStepReport,
+  type JobStepReport,
   type ToolSchema,
 } from "@trainwright/core";
 import { z } from "zod";
+import { JobEvents } from "./job-events.ts";
 import type { RuntimeClient } from "./runtime-client.ts";
-
-const POLL_SECONDS = 10;
-
-const number = z.int();
-const Events = z.object({
-  events: z.array(
-    z.discriminatedUnion("kind", [
-      z.object({ number, kind: z.literal("calls"), calls: z.array(EnvironmentCall) }),
-      JobStepReport.extend({ number, kind: z.literal("step") }),
-      z.object({ number, kind: z.literal("trained"), weights: z.string(), trainSeconds: z.number() }),
-      z.object({ number, kind: z.enum(["crashed", "errored"]), message: z.string() }),
-    ]),
-  ),
-});
 
 export interface TrainingJob {
   id: string;
@@ -42,28 +29,29 @@ export interface TrainingHooks {
   onStep(report: JobStepReport): Promise<void>;
 }
 
-/** Starts a job on a node, or rejoins it there, and stores its weights. Throws a JobCrash if the job is at fault. */
+/** Starts a job on a node, or rejoins it there. Its weights stay on the node. Throws a JobCrash if the job is at fault. */
 export async function trainOnNode(
   node: RuntimeClient,
   { id, config, ...settings }: TrainingJob,
   hooks: TrainingHooks,
 ): Promise<{ weightsDigest: string; trainSeconds: number }> {
-  const path = `/jobs/${id}`;
-  await node.call("PUT", path, z.unknown(), { ...config, ...settings });
-
-  for (let after = 0; ; ) {
-    const { events } = await node.call("GET", `${path}/events?after=${after}&wait=${POLL_SECONDS}`, Events);
-    for (const event of events) {
-      after = event.number;
+  await node.call("PUT", `/jobs/${id}`, z.unknown(), { ...config, ...settings });
+  const events = new JobEvents(node, id);
+  // A step is stored while the next one's calls are answered, as the node would otherwise wait for it.
+  let storingStep = Promise.resolve();
+  try {
+    for (;;) {
+      const event = await events.next();
       switch (event.kind) {
         case "calls":
-          await node.call("PUT", `${path}/replies/${event.number}`, z.unknown(), await hooks.answer(event.calls));
+          await events.answer(event.number, await hooks.answer(event.calls));
           break;
         case "step":
-          await hooks.onStep({ step: event.step, metrics: event.metrics, samples: event.samples });
+          await storingStep;
+          storingStep = hooks.onStep({ step: event.step, metrics: event.metrics, samples: event.samples });
+          storingStep.catch(() => {});
           break;
         case "trained":
-          await node.storeWeights(event.weights);
           return { weightsDigest: event.weights, trainSeconds: event.trainSeconds };
         case "crashed":
           throw new JobCrash(event.message);
@@ -73,6 +61,8 @@ export async function trainOnNode(
           throw new Error(`The node at ${node.url} failed: ${event.message}`);
       }
     }
+  } finally {
+    await storingStep;
   }
 }
 

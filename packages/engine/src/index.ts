@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { withSpare } from "@trainwright/harness";
 import { type Consumer, consume } from "@trainwright/queue";
 import { advanceRun } from "./advance-run.ts";
 import { answer } from "./answer.ts";
@@ -25,6 +26,7 @@ export interface WorkSettings {
 export async function work(engine: Engine, settings: WorkSettings): Promise<void> {
   const { log, stopping } = engine;
   setMaxListeners(0, stopping);
+  const sandbox = withSpare(engine.sandbox);
   const consumers: Consumer[] = [
     { name: "prepareRun", concurrency: 8, handle: (id) => prepareRun(engine, id) },
     { name: "advanceRun", concurrency: 4, handle: (id) => advanceRun(engine, id) },
@@ -36,7 +38,7 @@ export async function work(engine: Engine, settings: WorkSettings): Promise<void
     { name: "reconcilePods", concurrency: 1, handle: () => reconcile(engine) },
     { name: "bootNode", concurrency: 64, handle: (id) => boot(engine, id) },
     // The pool is the real limit: a job is queued only once it has a node.
-    { name: "trainJob", concurrency: 256, handle: (id) => trainJob(engine, id) },
+    { name: "trainJob", concurrency: 256, handle: (id) => trainJob({ ...engine, sandbox }, id) },
   ];
   const stops = consumers.map((consumer) =>
     consume(settings.redisUrl, consumer, (err) => log.error({ err, queue: consumer.name }, "A consumer failed")),
@@ -47,5 +49,5 @@ export async function work(engine: Engine, settings: WorkSettings): Promise<void
     await sleep(settings.sweepEveryMs, undefined, { signal: stopping }).catch(() => {});
   }
   await Promise.all(stops.map((stop) => stop()));
-  await engine.pool.close();
+  await Promise.all([sandbox.close(), engine.pool.close()]);
 }

@@ -1,5 +1,4 @@
-import { logJob } from "@trainwright/db";
-import type { Holder } from "./leased-work.ts";
+import { logJob, type Tx } from "@trainwright/db";
 
 const MAX_PRINTED_CHARS = 64_000;
 
@@ -8,10 +7,7 @@ export class JobLog {
   private unwritten = "";
   private room = MAX_PRINTED_CHARS;
 
-  constructor(
-    private readonly holder: Holder,
-    private readonly jobId: string,
-  ) {}
+  constructor(private readonly jobId: string) {}
 
   print(text: string): void {
     if (this.room <= 0) return;
@@ -20,14 +16,11 @@ export class JobLog {
     if (this.room <= 0) this.unwritten += `\n[Only the first ${MAX_PRINTED_CHARS} characters are kept.]`;
   }
 
-  async flush(): Promise<void> {
+  /** Stores what has been printed, and then a line of our own if there is one. */
+  async write(tx: Tx, line?: string): Promise<void> {
     const printed = this.unwritten;
     this.unwritten = "";
-    if (printed) await this.holder.write((tx) => logJob(tx, this.jobId, printed, true));
-  }
-
-  async write(text: string): Promise<void> {
-    await this.flush();
-    await this.holder.write((tx) => logJob(tx, this.jobId, text));
+    if (printed) await logJob(tx, this.jobId, printed, true);
+    if (line) await logJob(tx, this.jobId, line);
   }
 }

@@ -7,6 +7,7 @@ import {
   formatScore,
   type JobConfig,
   JobCrash,
+  type JobStepReport,
   messageOf,
   primeRlToml,
   slowdownOf,
@@ -22,6 +23,12 @@ import { JobLog } from "./job-log.ts";
 import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
 
 type JobChange = Partial<Omit<Job, "id" | "baseModels">>;
+
+/** How a job ended, and its last line in the log. */
+interface Outcome {
+  change: JobChange;
+  line: string;
+}
 
 const ended = (status: Job["status"], errors: string[] = []): JobChange => ({
   status,
@@ -68,11 +75,10 @@ class Pipeline {
     private readonly task: Task,
   ) {
     this.files = JSON.parse(job.filesJson);
-    this.log = new JobLog(holder, job.id);
+    this.log = new JobLog(job.id);
   }
 
   async run(place: Node): Promise<void> {
-    const device = place.gpuType ?? place.device;
     const { engine, node, job, task, files } = this;
     // An agent's job was probed in its episode, and a result is a copy of a job that trained.
     const isUnprobed = (job.runId === null || job.role === "reference") && job.status === "queued";
@@ -81,20 +87,29 @@ class Pipeline {
     const config = checkJobConfig(files, task.limits);
     if (!config.ok) return this.save(ended("errored", config.errors));
 
-    const baseModel = config.value.base_model;
-    const status = job.weightsDigest ? "scoring" : "training";
-    await this.save({ status, baseModel, device, ...(await this.baselines(baseModel)) });
-    try {
-      await this.score(baseModel, job.weightsDigest ?? (await this.train(config.value, place)));
-    } catch (error) {
-      const isCrash = error instanceof JobCrash;
-      await this.log.write(
-        isCrash ? `Crashed: ${error.message}` : `Interrupted, through no fault of the job's: ${messageOf(error)}`,
+    const { base_model: baseModel, train } = config.value;
+    const device = place.gpuType ?? place.device;
+    const begun = { baseModel, device, ...(await this.baselines(baseModel)) };
+    const how = `by ${train.method}${job.trainer === "prime-rl" ? ", with prime-rl," : ""}`;
+    if (job.weightsDigest) await this.save({ ...begun, status: "scoring" });
+    else
+      await this.save(
+        { ...begun, status: "training" },
+        `Training ${baseModel} ${how} on ${device}, with seed ${job.seed}.`,
       );
-      if (!isCrash) throw error;
-      await this.save(ended("crashed", [error.message]));
-    }
-    await removeFromNode(node, job.id);
+
+    const working = job.weightsDigest
+      ? this.score(baseModel, job.weightsDigest)
+      : this.trainAndScore(config.value, place);
+    const { change, line } = await working.catch(async (error: unknown): Promise<Outcome> => {
+      if (error instanceof JobCrash)
+        return { change: ended("crashed", [error.message]), line: `Crashed: ${error.message}` };
+      await this.holder.write((tx) =>
+        this.log.write(tx, `Interrupted, through no fault of the job's: ${messageOf(error)}`),
+      );
+      throw error;
+    });
+    await Promise.all([this.save(change, line), removeFromNode(node, job.id)]);
   }
 
   private async baselines(baseModel: string): Promise<JobChange> {
@@ -107,7 +122,54 @@ class Pipeline {
     return { pre: own?.score, preCutOff: own?.cutOffShare, bestPre: best?.score, bestPreCutOff: best?.cutOffShare };
   }
 
-  private async score(baseModel: string, digest: string): Promise<void> {
+  private async trainAndScore(config: JobConfig, { gpuType }: Node): Promise<Outcome> {
+    const { engine, job } = this;
+    // A slower card gets more time, and its seconds count for less. A benchmark's own job is timed as it is.
+    const where = { trainer: job.trainer };
+    const results = gpuType && !job.gpuType ? await engine.db.gpuResult.findMany({ where }) : [];
+    const slowdown = slowdownOf(results, gpuType, config.base_model);
+    const { weightsDigest, trainSeconds } = await this.train(config, this.task.limits.timeLimitSeconds * slowdown);
+
+    // The eval keeps the node busy while its weights are fetched.
+    const [scored, kept] = await Promise.allSettled([
+      this.score(config.base_model, weightsDigest),
+      this.keep(weightsDigest, trainSeconds, slowdown),
+    ]);
+    if (kept.status === "rejected") throw kept.reason;
+    if (scored.status === "rejected") throw scored.reason;
+    return scored.value;
+  }
+
+  private train(config: JobConfig, timeLimitSeconds: number) {
+    const { engine, node, job, task, files, log } = this;
+    const { id, seed, trainer } = job;
+    const setting = { seed, thinking: task.thinking, maxContextTokens: task.limits.maxContextTokens };
+    const spec = {
+      ...{ id, config, ...setting, timeLimitSeconds, systemPrompt: task.systemPrompt, tools: toolSchemas(task.tools) },
+      primeRlToml: trainer === "prime-rl" ? primeRlToml(config, setting) : undefined,
+    };
+    return withJobEnvironment(
+      engine.sandbox,
+      { task, files, seed, onPrint: (text) => log.print(text) },
+      (environment) =>
+        trainOnNode(node, spec, {
+          answer: (calls) => environment(calls, timeLimitSeconds),
+          onStep: (report) => this.saveStep(report),
+        }),
+    );
+  }
+
+  private async keep(weightsDigest: string, seconds: number, slowdown: number): Promise<void> {
+    await this.node.storeWeights(weightsDigest);
+    const trainSeconds = seconds / slowdown;
+    const scaled = slowdown === 1 ? "" : `, which counts as ${formatScore(trainSeconds, 1)} s on the fastest GPU`;
+    await this.save(
+      { status: "scoring", weightsDigest, trainSeconds },
+      `Trained for ${formatScore(seconds, 1)} s${scaled}.`,
+    );
+  }
+
+  private async score(baseModel: string, digest: string): Promise<Outcome> {
     const { engine, node, task, job } = this;
     const before = (await baselineOf(engine.db, node, task, baseModel)).marks;
     if (job.trainer === "prime-rl")
@@ -115,8 +177,7 @@ class Pipeline {
     const model = greedyModel(task, node.chatEndpoint(baseModel, digest));
     const { score, cutOffShare, marks, confusion } = await node.withWeights(digest, () => scoreHidden(task, model));
     const turnedTo = (mark: string) => [...marks].filter((each, item) => each === mark && before[item] !== mark).length;
-    await this.log.write(`Scored ${formatEval(score, cutOffShare)} on ${marks.length} ${job.split} items.`);
-    await this.save({
+    const change = {
       ...ended("succeeded"),
       post: score,
       postCutOff: cutOffShare,
@@ -124,48 +185,26 @@ class Pipeline {
       itemCount: marks.length,
       itemsGained: turnedTo("1"),
       itemsLost: turnedTo("0"),
-    });
-  }
-
-  private async train(config: JobConfig, { gpuType, device }: Node): Promise<string> {
-    const { engine, node, job, task, files, log } = this;
-    const { id, seed, trainer } = job;
-    const how = `by ${config.train.method}${trainer === "prime-rl" ? ", with prime-rl," : ""}`;
-    await log.write(`Training ${config.base_model} ${how} on ${gpuType ?? device}, with seed ${seed}.`);
-    // A slower card gets more time, and its seconds count for less. A benchmark's own job is timed as it is.
-    const results = gpuType && !job.gpuType ? await engine.db.gpuResult.findMany({ where: { trainer } }) : [];
-    const slowdown = slowdownOf(results, gpuType, config.base_model);
-    const timeLimitSeconds = task.limits.timeLimitSeconds * slowdown;
-    const setting = { seed, thinking: task.thinking, maxContextTokens: task.limits.maxContextTokens };
-    const spec = {
-      ...{ id, config, ...setting, timeLimitSeconds, systemPrompt: task.systemPrompt, tools: toolSchemas(task.tools) },
-      primeRlToml: trainer === "prime-rl" ? primeRlToml(config, setting) : undefined,
     };
-    const trained = await withJobEnvironment(
-      engine.sandbox,
-      { task, files, seed, onPrint: (text) => log.print(text) },
-      (environment) =>
-        trainOnNode(node, spec, {
-          answer: (calls) => environment(calls, timeLimitSeconds),
-          onStep: async (report) => {
-            const data = { jobId: id, step: report.step, reportJson: JSON.stringify(report) };
-            const where = { jobId_step: { jobId: id, step: report.step } };
-            await this.holder.write((tx) => tx.jobStep.upsert({ where, create: data, update: data }));
-            await log.flush();
-            await engine.bus.live.publish(`job:${id}`);
-          },
-        }),
-    );
-    const trainSeconds = trained.trainSeconds / slowdown;
-    await this.save({ status: "scoring", ...trained, trainSeconds });
-    const scaled = slowdown === 1 ? "" : `, which counts as ${formatScore(trainSeconds, 1)} s on the fastest GPU`;
-    await log.write(`Trained for ${formatScore(trained.trainSeconds, 1)} s${scaled}.`);
-    return trained.weightsDigest;
+    return { change, line: `Scored ${formatEval(score, cutOffShare)} on ${marks.length} ${job.split} items.` };
   }
 
-  private async save(change: JobChange): Promise<void> {
+  private async saveStep(report: JobStepReport): Promise<void> {
+    const jobId_step = { jobId: this.job.id, step: report.step };
+    const data = { ...jobId_step, reportJson: JSON.stringify(report) };
+    await this.holder.write(async (tx) => {
+      await tx.jobStep.upsert({ where: { jobId_step }, create: data, update: data });
+      await this.log.write(tx);
+    });
+    await this.engine.bus.live.publish(`job:${this.job.id}`);
+  }
+
+  private async save(change: JobChange, line?: string): Promise<void> {
     const { id, runId } = this.job;
-    if (!(await this.holder.write((tx) => changeJob(tx, id, change)))) throw new LeaseLost(`Job ${id} was cancelled`);
+    await this.holder.write(async (tx) => {
+      if (!(await changeJob(tx, id, change))) throw new LeaseLost(`Job ${id} was cancelled`);
+      await this.log.write(tx, line);
+    });
     await this.engine.bus.live.publish(`job:${id}`, ...(runId ? [`run:${runId}` as const] : []));
   }
 }

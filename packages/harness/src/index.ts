@@ -5,3 +5,5 @@ export * from "./probe.ts";
 export * from "./sandbox/job-environment.ts";
 export * from "./sandbox/open-sandbox.ts";
 export type { Sandbox, SandboxPrograms } from "./sandbox/sandboxes.ts";
+export { withSpare } from "./sandbox/spare.ts";
+export { removeAbandonedWorkspaces } from "./sandbox/workspace.ts";

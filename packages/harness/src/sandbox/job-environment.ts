@@ -1,20 +1,14 @@
-import { mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import {
   checkToolCall,
   type EnvironmentCall,
   type EnvironmentReply,
-  Files,
+  type Files,
   JobCrash,
   methodOf,
 } from "@trainwright/core";
 import type { Task } from "@trainwright/tasks";
 import { z } from "zod";
-import { SandboxedProcess } from "./sandboxed-process.ts";
 import type { Sandbox } from "./sandboxes.ts";
-
-const WORKSPACE_PREFIX = "trainwright-job-";
 
 const RESULTS = {
   prompt: z.string(),
@@ -45,44 +39,23 @@ export async function withJobEnvironment<T>(
   { task, files, seed, onPrint }: SandboxedJob,
   work: (environment: JobEnvironment) => Promise<T>,
 ): Promise<T> {
-  const workspace = await mkdtemp(join(tmpdir(), `${WORKSPACE_PREFIX}${process.pid}-`));
-  let runner: SandboxedProcess | undefined;
+  const { callSeconds, memoryMb } = task.limits;
+  const forGrpo = task.tools.length > 0 ? ["call_tool", "reward"] : ["reward"];
+  const required = ["make_example", ...(methodOf(files) === "sft" ? [] : forGrpo)];
+  const runner = sandbox.start();
   try {
-    for (const [path, content] of Object.entries(Files.parse({ ...files, ...task.files }))) {
-      await mkdir(dirname(join(workspace, path)), { recursive: true });
-      await writeFile(join(workspace, path), content);
-    }
-    const { callSeconds, memoryMb } = task.limits;
-    const forGrpo = task.tools.length > 0 ? ["call_tool", "reward"] : ["reward"];
-    const required = ["make_example", ...(methodOf(files) === "sft" ? [] : forGrpo)];
-    const runnerArgument = JSON.stringify([seed, callSeconds, memoryMb, required]);
-    const started = new SandboxedProcess(sandbox.start({ workspace, runnerArgument, memoryMb }));
-    runner = started;
-    await started.start();
+    await runner.load({ ...files, ...task.files }, { seed, callSeconds, memoryMb, required });
     return await work(async (calls, timeoutSeconds) => {
       const request = JSON.stringify(calls.map((call) => withCheckedTools(task, call)));
       const before = performance.eventLoopUtilization();
-      const line = await started.exchange(request, timeoutSeconds);
+      const line = await runner.exchange(request, timeoutSeconds);
       // The job can stop the runner's clock, but not ours. Only our idle time counts, as the rest may be our own work.
       const waitedSeconds = performance.eventLoopUtilization(before).idle / 1000;
       const { results, sandboxSeconds } = readReply(line, calls, onPrint);
       return { results, sandboxSeconds: Math.max(sandboxSeconds, waitedSeconds) };
     });
   } finally {
-    runner?.stop();
-    await rm(workspace, { recursive: true, force: true });
-  }
-}
-
-/** Removes the workspaces of workers that were killed. */
-export async function removeAbandonedWorkspaces(): Promise<void> {
-  for (const name of (await readdir(tmpdir())).filter((each) => each.startsWith(WORKSPACE_PREFIX))) {
-    try {
-      process.kill(Number.parseInt(name.slice(WORKSPACE_PREFIX.length), 10), 0);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ESRCH")
-        await rm(join(tmpdir(), name), { recursive: true, force: true }).catch(() => {});
-    }
+    await runner.close();
   }
 }
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import marshal
 import math
 import os
 import random
@@ -21,6 +22,7 @@ MAX_MESSAGE_CHARS = 1000
 MAX_PRINTED_BYTES = 256_000
 # Sleeping uses no CPU, so a call also has a limit on the clock. It is looser, as a busy machine is our fault.
 WALL_TIME_FACTOR = 5
+STRICT_JSON = json.JSONEncoder(allow_nan=False)
 
 
 class JobError(BaseException):
@@ -53,7 +55,7 @@ class Environment:
         self.seed = seed
         self.call_seconds = call_seconds
         self.memory_mb = memory_mb
-        self.example_json = lru_cache(maxsize=256)(self._draw_example)
+        self.packed_example = lru_cache(maxsize=256)(self._draw_example)
         signal.signal(signal.SIGPROF, self._time_is_up)
         signal.signal(signal.SIGALRM, self._time_is_up)
         # macOS does not enforce it, so there the worker watches the memory.
@@ -71,7 +73,8 @@ class Environment:
             raise JobError(f"environment.py must define {', '.join(missing)}.")
 
     def answer(self, call: dict[str, Any]) -> object:
-        example = json.loads(self.example_json(call["example"]))
+        # Each call gets a copy of its own.
+        example = marshal.loads(self.packed_example(call["example"]))
         if call["op"] == "prompt":
             return example["prompt"]
         if call["op"] == "demonstration":
@@ -84,13 +87,13 @@ class Environment:
         outputs = [each.get("error") or self._call_tool(example, state, each) for each in call["calls"]]
         return {"outputs": outputs, "state": as_json(state, "The state that call_tool() keeps")}
 
-    def _draw_example(self, index: int) -> str:
+    def _draw_example(self, index: int) -> bytes:
         # Seeded too, so that code which uses the global generator draws the same example after a restart.
         random.seed(f"global/{self.seed}/{index}")
         example = self._guarded(self.module.make_example, random.Random(f"{self.seed}/{index}"))
         if not isinstance(example, dict) or not isinstance(example.get("prompt"), str):
             raise JobError('make_example() must return a dict whose "prompt" is a string.')
-        return as_json(example, "The dict that make_example() returns")
+        return marshal.dumps(json.loads(as_json(example, "The dict that make_example() returns")))
 
     def _call_tool(self, example: object, state: object, call: dict[str, Any]) -> str:
         output = self._guarded(self.module.call_tool, example, state, call["name"], call["arguments"])
@@ -138,14 +141,13 @@ class Environment:
 
 def as_json(value: object, subject: str) -> str:
     try:
-        return json.dumps(value, allow_nan=False)
+        return STRICT_JSON.encode(value)
     except (TypeError, ValueError, RecursionError) as error:
         raise JobError(f"{subject} must be JSON: {error}") from None
 
 
-def confine(readable: list[str]) -> None:
+def confine(steps: dict[str, Any], readable: list[str]) -> None:
     """`readable` is empty where the files are hidden already."""
-    steps = runpy.run_path(os.path.join(os.path.dirname(__file__), "confine.py"))
     if readable:
         steps["restrict_files"]([WORKSPACE, *readable])
     steps["restrict_calls"]()
@@ -159,9 +161,11 @@ def serve() -> None:
         os.dup2(nothing, descriptor)
     printed = Printed()
     os.environ.clear()
-    environment = Environment(*json.loads(sys.argv[1]))
-    if IS_LINUX:
-        confine(sys.argv[2:])
+    steps = runpy.run_path(os.path.join(os.path.dirname(__file__), "confine.py")) if IS_LINUX else None
+    # A spare waits here for its job, whose files are in the workspace by the time that this line comes.
+    environment = Environment(*json.loads(requests.readline()))
+    if steps:
+        confine(steps, sys.argv[1:])
     os.dup2(nothing, 2)
     sys.stdout = sys.stderr = io.TextIOWrapper(printed, "utf-8", errors="replace", write_through=True)
     replies.write("ready\n")

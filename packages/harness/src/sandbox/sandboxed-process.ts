@@ -1,8 +1,10 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { JobCrash } from "@trainwright/core";
+import { type ChildProcessWithoutNullStreams, execFile } from "node:child_process";
+import { type Files, JobCrash } from "@trainwright/core";
+import { fillWorkspace, newWorkspace, removeWorkspace } from "./workspace.ts";
 
 const MAX_REPLY_BYTES = 16 << 20;
 const START_TIMEOUT_MS = 60_000;
+const MEMORY_POLL_MS = 200;
 const FROM_OUTSIDE = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"];
 
 /** The sandbox failed through no fault of the job's. */
@@ -10,15 +12,31 @@ export class SandboxFailure extends Error {
   override name = "SandboxFailure";
 }
 
-/** Exchanges lines with a process that cannot be trusted to answer, or to stop. */
+interface RunnerSettings {
+  seed: number;
+  callSeconds: number;
+  memoryMb: number;
+  /** The functions that environment.py must define. */
+  required: string[];
+}
+
+/** Exchanges lines with runner.py, which once it holds a job cannot be trusted to answer, or to stop. */
 export class SandboxedProcess {
+  private readonly workspace = newWorkspace();
+  private readonly child: ChildProcessWithoutNullStreams;
   private received = "";
   private stderr = "";
   private isStarted = false;
   private failure: Error | undefined;
   private wake = () => {};
 
-  constructor(private readonly child: ChildProcessWithoutNullStreams) {
+  /** `watchesMemory` is for kernels that do not enforce the runner's own limit. */
+  constructor(
+    spawnIn: (workspace: string) => ChildProcessWithoutNullStreams,
+    private readonly watchesMemory = false,
+  ) {
+    const child = spawnIn(this.workspace);
+    this.child = child;
     child.stdin.on("error", () => {});
     child.stderr.on("data", (chunk: Buffer) => {
       this.stderr = `${this.stderr}${chunk}`.slice(-2000);
@@ -30,13 +48,16 @@ export class SandboxedProcess {
         this.stop(new JobCrash(`environment.py returned more than ${MAX_REPLY_BYTES >> 20} MB in one batch.`));
       } else if (chunk.includes("\n")) this.wake();
     });
-    child.on("error", (error) => this.stop(error instanceof JobCrash ? error : new SandboxFailure(error.message)));
+    child.on("error", (error) => this.stop(new SandboxFailure(error.message)));
     child.on("close", (code, signal) => this.stop(this.exitError(code, signal)));
   }
 
-  async start(): Promise<void> {
+  async load(files: Files, { seed, callSeconds, memoryMb, required }: RunnerSettings): Promise<void> {
+    await fillWorkspace(this.workspace, files);
+    this.child.stdin.write(`${JSON.stringify([seed, callSeconds, memoryMb, required])}\n`);
     await this.readLine(START_TIMEOUT_MS, new SandboxFailure("The sandbox did not start in time."));
     this.isStarted = true;
+    if (this.watchesMemory) this.watchMemory(memoryMb);
   }
 
   async exchange(line: string, timeoutSeconds: number): Promise<string> {
@@ -47,7 +68,22 @@ export class SandboxedProcess {
     return this.readLine(timeoutSeconds * 1000, late);
   }
 
-  stop(reason: Error = new SandboxFailure("The sandbox is closed.")): void {
+  close(): Promise<void> {
+    this.stop(new SandboxFailure("The sandbox is closed."));
+    return removeWorkspace(this.workspace);
+  }
+
+  private watchMemory(limitMb: number): void {
+    const timer = setInterval(() => {
+      execFile("ps", ["-o", "rss=", "-p", String(this.child.pid)], (_, kilobytes) => {
+        if (Number(kilobytes) <= limitMb * 1024) return;
+        this.stop(new JobCrash(`The job went past its memory limit of ${limitMb} MB.`));
+      });
+    }, MEMORY_POLL_MS);
+    this.child.on("close", () => clearInterval(timer));
+  }
+
+  private stop(reason: Error): void {
     this.failure ??= reason;
     this.child.kill("SIGKILL");
     this.wake();

@@ -1,10 +1,10 @@
 /** The three ways to start runner.py. On Linux it also puts itself under seccomp, in confine.py. */
-import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { JobCrash } from "@trainwright/core";
 import type { PythonFiles } from "./python-files.ts";
+import { SandboxedProcess } from "./sandboxed-process.ts";
 
 const HERE = fileURLToPath(new URL(".", import.meta.url));
 const RUNNER = join(HERE, "runner.py");
@@ -12,18 +12,11 @@ const FLAGS = ["-B", "-P", "-S", "-X", "utf8"];
 const DEVICES = ["/dev/null", "/dev/urandom"];
 // A fixed hash seed keeps the order of sets, and so a job's examples, the same after a restart.
 const OPTIONS = { env: { PYTHONHASHSEED: "0" } as NodeJS.ProcessEnv, detached: true };
-const MEMORY_POLL_MS = 200;
-
-export interface Launch {
-  workspace: string;
-  runnerArgument: string;
-  memoryMb: number;
-}
 
 export interface Sandbox {
   name: string;
-  /** Starts runner.py, confined, with `workspace` as its only folder. */
-  start(launch: Launch): ChildProcessWithoutNullStreams;
+  /** Starts runner.py, confined, with an empty workspace as its only folder. */
+  start(): SandboxedProcess;
 }
 
 export interface SandboxPrograms {
@@ -46,22 +39,18 @@ export function bubblewrap(bwrap: string, python: PythonFiles): Sandbox {
     ...DEVICES.map((path) => ["--dev-bind", path, path]),
     ...["runner.py", "confine.py"].map((name) => ["--ro-bind", join(HERE, name), `/${name}`]),
   ].flat();
-  return {
-    name: "bubblewrap and seccomp",
-    start({ workspace, runnerArgument }) {
-      const inside = ["--ro-bind", workspace, "/workspace", "--remount-ro", "/", "--chdir", "/workspace"];
-      return spawn(bwrap, [...fixed, ...inside, executable, ...FLAGS, "/runner.py", runnerArgument], OPTIONS);
-    },
-  };
+  function spawnIn(workspace: string) {
+    const inside = ["--ro-bind", workspace, "/workspace", "--remount-ro", "/", "--chdir", "/workspace"];
+    return spawn(bwrap, [...fixed, ...inside, executable, ...FLAGS, "/runner.py"], OPTIONS);
+  }
+  return { name: "bubblewrap and seccomp", start: () => new SandboxedProcess(spawnIn) };
 }
 
 /** It needs no user namespace, and so works in a container and on Ubuntu 24.04. */
 export function landlock({ executable, folders, libraries }: PythonFiles): Sandbox {
-  return {
-    name: "Landlock and seccomp",
-    start: ({ workspace: cwd, runnerArgument }) =>
-      spawn(executable, [...FLAGS, RUNNER, runnerArgument, ...folders, ...libraries, ...DEVICES], { ...OPTIONS, cwd }),
-  };
+  const spawnIn = (cwd: string) =>
+    spawn(executable, [...FLAGS, RUNNER, ...folders, ...libraries, ...DEVICES], { ...OPTIONS, cwd });
+  return { name: "Landlock and seccomp", start: () => new SandboxedProcess(spawnIn) };
 }
 
 export function seatbelt(python: PythonFiles): Sandbox {
@@ -82,27 +71,11 @@ export function seatbelt(python: PythonFiles): Sandbox {
     RUNNER,
   ];
   const hidden = under(installedIn(python));
-  return {
-    name: "Seatbelt",
-    start({ workspace, runnerArgument, memoryMb }) {
-      const profile = `(version 1) (deny default) (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "kern.os"))
-        (allow process-exec ${under(own)}) (allow file-read-metadata) (allow file-write-data (literal "/dev/null"))
-        (allow file-read* (literal "/") ${under([...readable, workspace])}) ${hidden && `(deny file-read* ${hidden})`}`;
-      const command = ["-p", profile, python.executable, ...FLAGS, RUNNER, runnerArgument];
-      return withMemoryLimit(spawn("/usr/bin/sandbox-exec", command, { ...OPTIONS, cwd: workspace }), memoryMb);
-    },
-  };
-}
-
-export function withMemoryLimit(
-  child: ChildProcessWithoutNullStreams,
-  memoryMb: number,
-): ChildProcessWithoutNullStreams {
-  const timer = setInterval(() => {
-    execFile("ps", ["-o", "rss=", "-p", String(child.pid)], (_, kilobytes) => {
-      if (Number(kilobytes) > memoryMb * 1024)
-        child.emit("error", new JobCrash(`The job went past its memory limit of ${memoryMb} MB.`));
-    });
-  }, MEMORY_POLL_MS);
-  return child.on("close", () => clearInterval(timer));
+  function spawnIn(cwd: string) {
+    const profile = `(version 1) (deny default) (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "kern.os"))
+      (allow process-exec ${under(own)}) (allow file-read-metadata) (allow file-write-data (literal "/dev/null"))
+      (allow file-read* (literal "/") ${under([...readable, cwd])}) ${hidden && `(deny file-read* ${hidden})`}`;
+    return spawn("/usr/bin/sandbox-exec", ["-p", profile, python.executable, ...FLAGS, RUNNER], { ...OPTIONS, cwd });
+  }
+  return { name: "Seatbelt", start: () => new SandboxedProcess(spawnIn, true) };
 }
