@@ -16,16 +16,20 @@ export async function millisecondsOf(work: () => Promise<unknown>): Promise<numb
   return performance.now() - startedAt;
 }
 
-async function connect(names: ServiceName[]) {
-  const services = await startServices(names);
+async function connect(names: ServiceName[], nodes?: number) {
+  const services = await startServices(names, nodes);
   const [db, bus] = [connectDb(services.addresses.databaseUrl), connectBus(services.addresses.redisUrl, () => {})];
   return { ...services, db, bus, api: createCaller({ db, bus }) };
 }
 export type Stack = Awaited<ReturnType<typeof connect>>;
 
 /** Real services, in a new home. */
-export async function withStack<T>(names: ServiceName[], work: (stack: Stack) => Promise<T>): Promise<T> {
-  const stack = await connect(names);
+export async function withStack<T>(
+  names: ServiceName[],
+  work: (stack: Stack) => Promise<T>,
+  nodes?: number,
+): Promise<T> {
+  const stack = await connect(names, nodes);
   try {
     return await work(stack);
   } finally {

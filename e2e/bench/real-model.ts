@@ -1,19 +1,19 @@
 /** Does a job lift a real public model, by GRPO and by SFT? And does its download answer as it did here? */
-
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Api, createCaller, jobModelFolder } from "@trainwright/api";
+import { type Api, jobModelFolder } from "@trainwright/api";
 import { RuntimeClient } from "@trainwright/compute";
 import { type Files, formatEval, formatScore, messageOf } from "@trainwright/core";
-import { connectDb, type Db } from "@trainwright/db";
-import { connectBus } from "@trainwright/queue";
+import type { Db } from "@trainwright/db";
 import { converse, findTask, greedyModel, type Task } from "@trainwright/tasks";
 import { jobStepLine } from "../../apps/cli/src/follow.ts";
 import { table } from "../../apps/cli/src/output.ts";
 import { SetupError } from "../../apps/cli/src/run-program.ts";
+import { TRAINING_SERVICES } from "../../apps/cli/src/with-api.ts";
 import { writeFiles } from "../../apps/cli/src/write-files.ts";
-import { startServices, temporaryHome } from "../support/home.ts";
+import { temporaryHome } from "../support/home.ts";
 import { repliesByModelCard } from "../support/model-card.ts";
+import { withStack } from "./harness.ts";
 import type { Measurement } from "./main.ts";
 import { ticketsCsv } from "./tickets.ts";
 
@@ -96,11 +96,8 @@ async function agreement(
   return here.filter(({ answer }, index) => answer === there[index]).length;
 }
 
-export async function realModel(): Promise<Measurement> {
-  const { addresses, stop } = await startServices(["data", "runtimes", "worker"]);
-  const [db, bus] = [connectDb(addresses.databaseUrl), connectBus(addresses.redisUrl, () => {})];
-  try {
-    const api = createCaller({ db, bus });
+export function realModel(): Promise<Measurement> {
+  return withStack(TRAINING_SERVICES, async ({ api, db, addresses }) => {
     const runtime = new RuntimeClient(addresses.policyUrl, addresses.runtimeToken, db);
     const model = await firstAvailable(runtime);
     const fileBase64 = Buffer.from(ticketsCsv(TICKETS_PER_LABEL)).toString("base64");
@@ -139,9 +136,5 @@ export async function realModel(): Promise<Measurement> {
       details: { model, majorityBaseline, results },
       text: table(["method", "before", "after", "lift", "seconds", "download agrees"], rows),
     };
-  } finally {
-    await bus.close();
-    await db.$disconnect();
-    await stop();
-  }
+  });
 }

@@ -27,11 +27,12 @@ export async function temporaryHome(): Promise<TemporaryHome> {
   return { folder, env, remove: () => rm(folder, { recursive: true, force: true }) };
 }
 
-/** Real services with no data yet, and two nodes on any machine. */
+/** Real services with no data yet, and the same number of nodes on any machine. */
 export async function startServices(
   names: ServiceName[],
+  nodes = 2,
 ): Promise<{ addresses: Addresses; folder: string; stop(): Promise<void> }> {
   const home = await temporaryHome();
-  const { addresses, release } = await holdServices(readEnv({ ...home.env, TRAINWRIGHT_NODES: "2" }), names);
+  const { addresses, release } = await holdServices(readEnv({ ...home.env, TRAINWRIGHT_NODES: String(nodes) }), names);
   return { addresses, folder: home.folder, stop: () => release().then(home.remove) };
 }
