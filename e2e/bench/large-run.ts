@@ -1,11 +1,12 @@
 /** Fills a run with made-up rows, in the proportions of a real one: 5 groups of 8 a step, and 47 events an episode. */
 import { callMessage } from "@trainwright/core";
+import { sumFinalRows } from "@trainwright/db";
 import { withPg } from "@trainwright/db/migrate";
 import { tasksOfRun } from "@trainwright/tasks";
 import type { Stack } from "./harness.ts";
 
 const EVENTS = 47;
-export const LONG_TRANSCRIPT = 10_000;
+const LONG_TRANSCRIPT = 10_000;
 const FILE = "def reward(example, messages):\n    return float(messages[-1]['content'] == example['answer'])\n".repeat(
   4,
 );
@@ -61,6 +62,8 @@ export async function storeLargeRun({ api, db, addresses }: Stack, steps: number
         SELECT (n + 39) / 40, 'llm', ${run}, 'e' || n, 9000, 300, 0.005, now() - (${steps * 40} - n) * interval '1 minute' FROM ${episodes}, generate_series(1, ${EVENTS >> 1});
       INSERT INTO "LedgerEntry" (step, kind, phase, "runId", "jobId", seconds, "costUsd", "createdAt")
         SELECT (n + 39) / 40, 'node', 'busy', ${run}, 'j' || n, 600, 0.2, now() - (${steps * 40} - n) * interval '1 minute' FROM ${episodes} WHERE n % 5 > 0;`);
+    // As the engine does after each step.
+    await sumFinalRows(db, runId);
     await client.query("VACUUM ANALYZE");
   });
   return runId;

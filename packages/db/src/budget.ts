@@ -1,6 +1,7 @@
 /** A run spends only what it has first set aside, so it stops below its budget with work still in flight. */
 import { formatCost } from "@trainwright/core";
 import type { Db, Tx } from "./client.ts";
+import { ledgerOf } from "./ledger.ts";
 import { loadRun, pauseRun } from "./runs.ts";
 
 const BUDGET_LOCK = 7_400_003;
@@ -15,7 +16,7 @@ export interface Commitments {
 
 export async function commitmentsOf(db: Tx, runId: string, exceptLease = ""): Promise<Commitments> {
   const [commitments] = await db.$queryRaw<[Commitments]>`
-    SELECT (SELECT coalesce(sum("costUsd"), 0) FROM "LedgerEntry" WHERE "runId" = ${runId}) AS "spentUsd",
+    SELECT (SELECT coalesce(sum("costUsd"), 0) FROM ${ledgerOf([runId])}) AS "spentUsd",
       (SELECT coalesce(sum("reservedUsd"), 0) FROM "Lease"
         WHERE "runId" = ${runId} AND key <> ${exceptLease} AND "expiresAt" > now())
         + coalesce(sum("priceUsdPerHour" * "reserveSeconds" / 3600), 0) AS "reservedUsd",

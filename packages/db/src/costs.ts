@@ -2,6 +2,7 @@
 import { COST_KINDS, sum } from "@trainwright/core";
 import type { Tx } from "./client.ts";
 import { Prisma } from "./generated/client.ts";
+import { ledgerOf } from "./ledger.ts";
 
 const TOTAL = Prisma.sql`CASE WHEN coalesce(every("costUsd" IS NOT NULL), true) THEN coalesce(sum("costUsd"), 0) END`;
 
@@ -33,7 +34,7 @@ export async function viewCosts(db: Tx, runId: string) {
     SELECT CASE WHEN kind = 'node' THEN coalesce(phase::text, 'busy') ELSE kind::text END AS kind, step,
       coalesce(sum("inputTokens"), 0)::float8 AS "inputTokens", coalesce(sum("cachedTokens"), 0)::float8 AS "cachedTokens",
       coalesce(sum("outputTokens"), 0)::float8 AS "outputTokens", coalesce(sum(seconds), 0) AS seconds, ${TOTAL} AS "costUsd"
-    FROM "LedgerEntry" l WHERE "runId" = ${runId} GROUP BY l.kind, phase, step`;
+    FROM ${ledgerOf([runId])} GROUP BY ledger.kind, phase, step`;
   const [saved] = await db.$queryRaw<[{ episodes: number; seconds: number; costUsd: number | null }]>`
     SELECT count(DISTINCT e.id)::int AS episodes, coalesce(sum(l.seconds), 0) AS seconds, ${TOTAL} AS "costUsd"
     FROM "Episode" e JOIN "LedgerEntry" l ON l."jobId" = e."jobId" WHERE e."runId" = ${runId} AND e."sharesJob"`;
@@ -48,15 +49,10 @@ export async function viewCosts(db: Tx, runId: string) {
   };
 }
 
-/** Once a step has taken its groups. A job is charged to the episode that first submitted it. */
-export async function chargeToStep(db: Tx, runId: string, step: number): Promise<void> {
-  const episodes = await db.episode.findMany({
-    where: { group: { runId, step } },
-    select: { id: true, jobId: true, sharesJob: true },
-  });
-  const jobIds = episodes.flatMap(({ jobId, sharesJob }) => (jobId && !sharesJob ? [jobId] : []));
-  const where = { OR: [{ episodeId: { in: episodes.map(({ id }) => id) } }, { jobId: { in: jobIds } }] };
-  await db.ledgerEntry.updateMany({ where, data: { step } });
+export async function runCosts(db: Tx, runIds: string[]): Promise<(runId: string) => number | null> {
+  const totals = await db.$queryRaw<{ runId: string; costUsd: number | null }[]>`
+    SELECT "runId", ${TOTAL} AS "costUsd" FROM ${ledgerOf(runIds)} GROUP BY "runId"`;
+  return (runId) => (totals.find((each) => each.runId === runId) ?? { costUsd: 0 }).costUsd;
 }
 
 export async function jobCost(db: Tx, jobId: string): Promise<{ seconds: number; costUsd: number | null }> {

@@ -1,7 +1,7 @@
 /** Ranks finished evaluations. Two share a board only if their tasks, base models and reward are the same. */
 import { type Stratum, stratifiedMean, sum } from "@trainwright/core";
 import type { Tx } from "./client.ts";
-import { runCosts } from "./ledger.ts";
+import { runCosts } from "./costs.ts";
 import { type StoredRun, toStoredRun } from "./runs.ts";
 
 interface TaskResult extends Stratum {

@@ -1,8 +1,8 @@
 /** What pages and commands show of runs and steps. */
 import { mean, type UpdateMetrics } from "@trainwright/core";
 import type { Tx } from "./client.ts";
+import { runCosts } from "./costs.ts";
 import type { Prisma } from "./generated/client.ts";
-import { runCosts } from "./ledger.ts";
 import { WANTED_NODE } from "./nodes.ts";
 import { found } from "./not-found.ts";
 import { secondsPerStep } from "./pace.ts";

@@ -7,10 +7,7 @@ import {
   joinTurns,
   type Message,
   type Provider,
-  type RunConfig,
-  type TokenPrices,
   type ToolSchema,
-  tinkerModelOf,
   toMessages,
   turnCostUsd,
   turnsIn,
@@ -20,7 +17,8 @@ import type { Agent } from "@trainwright/harness";
 import { apiAgent } from "@trainwright/harness/api-agent";
 import { reserve } from "./budget.ts";
 import type { Engine } from "./context.ts";
-import { type Holder, policyFor } from "./leased-work.ts";
+import type { Holder } from "./leased-work.ts";
+import { policyFor, pricesOf } from "./policies.ts";
 
 const DRAFT_EVERY_MS = 200;
 /** A turn that is over sooner is not worth asking about. */
@@ -39,13 +37,6 @@ export interface Seat {
 export function agentFor(seat: Seat): Agent {
   const api = apiAgentOf(seat.run.config.agent.model);
   return api ? remoteAgent(seat, api) : policyAgent(seat);
-}
-
-/** Our own runtime has one price for every token. */
-export function pricesOf({ policy }: Engine, { agent }: RunConfig): TokenPrices {
-  if (tinkerModelOf(agent.model) !== null) return agent;
-  const price = policy.priceUsdPerMillionTokens ?? undefined;
-  return { inputPriceUsdPerMillion: price, outputPriceUsdPerMillion: price, trainPriceUsdPerMillion: price };
 }
 
 /** At worst a token a byte, with room for the chat template's own words. */

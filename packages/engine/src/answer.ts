@@ -3,7 +3,7 @@ import { messageOf, Question } from "@trainwright/core";
 import { checkpointDigest, loadRun } from "@trainwright/db";
 import { checkLaunch } from "./check-launch.ts";
 import type { Engine } from "./context.ts";
-import { policyFor } from "./leased-work.ts";
+import { policyFor } from "./policies.ts";
 
 export async function answer(engine: Engine, id: string): Promise<void> {
   const { db, bus } = engine;

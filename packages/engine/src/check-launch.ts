@@ -1,5 +1,4 @@
 /** Whether a run would start, as far as can be told without spending anything. */
-import { RuntimeClient } from "@trainwright/compute";
 import {
   apiAgentOf,
   formatCost,
@@ -12,7 +11,7 @@ import {
 import { dbNow, isHealthy } from "@trainwright/db";
 import { checkEndpoint } from "@trainwright/harness/api-agent";
 import type { Engine } from "./context.ts";
-import { policyFor } from "./leased-work.ts";
+import { policyFor, policyRuntime } from "./policies.ts";
 
 const TIMEOUT_MS = 10_000;
 /** The first check of a model downloads its tokenizer. */
@@ -70,11 +69,10 @@ async function checkRunpod({ pool: { runpod } }: Engine, { nodes }: RunConfig): 
 
 async function checkAgent(engine: Engine, config: RunConfig): Promise<LaunchCheck[]> {
   if (config.steps === 0) return [];
-  const { db, apis, policy } = engine;
   const [api, signal] = [apiAgentOf(config.agent.model), AbortSignal.timeout(TIMEOUT_MS)];
-  if (api) return checkEndpoint({ ...api, config, credentials: apis[api.provider] }, signal);
+  if (api) return checkEndpoint({ ...api, config, credentials: engine.apis[api.provider] }, signal);
   if (tinkerModelOf(config.agent.model) !== null) return [await named("Tinker", checkTinker(engine, config))];
-  const health = new RuntimeClient(policy.url, policy.token, db, signal).health();
+  const health = policyRuntime(engine, signal).health();
   return [
     await named(
       "Agent",

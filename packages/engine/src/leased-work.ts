@@ -1,6 +1,6 @@
 /** The one place where our own failures are retried, and given up on. */
-import { Policy, RuntimeClient, RuntimeRefusal } from "@trainwright/compute";
-import { InputError, isDiskFull, messageOf, type RunConfig, tinkerModelOf } from "@trainwright/core";
+import { RuntimeRefusal } from "@trainwright/compute";
+import { InputError, isDiskFull, messageOf } from "@trainwright/core";
 import {
   acquireLease,
   dropLease,
@@ -109,15 +109,4 @@ async function handleFailure(engine: Engine, work: LeasedWork, lease: Lease, err
     await (needsAPerson && work.runId ? pauseRun(tx, work.runId, reason) : work.giveUp(tx, reason));
     await dropLease(tx, lease);
   });
-}
-
-/** The runtime that serves agents, which is outside the pool. */
-export function policyRuntime({ policy, db }: Engine, signal: AbortSignal, url = policy.url): RuntimeClient {
-  return new RuntimeClient(url, policy.token, db, signal);
-}
-
-export function policyFor(engine: Engine, config: RunConfig, signal: AbortSignal): Policy {
-  if (tinkerModelOf(config.agent.model) === null) return new Policy(policyRuntime(engine, signal), config);
-  if (!engine.tinkerUrl) throw new InputError("TINKER_API_KEY is not set.");
-  return new Policy(policyRuntime(engine, signal, engine.tinkerUrl), config);
 }

@@ -1,11 +1,12 @@
 /** The pool's upkeep, as queued work that any worker can take. */
-import { bootNode, checkNodes, nodesToBoot, RuntimeClient, reconcilePods } from "@trainwright/compute";
+import { bootNode, checkNodes, nodesToBoot, reconcilePods } from "@trainwright/compute";
 import { messageOf, tinkerModelOf } from "@trainwright/core";
 import { busyKeys, LIVE_POD, loadRun, storableText, toStoredRun } from "@trainwright/db";
 import { tasksOfRun } from "@trainwright/tasks";
 import type { Engine } from "./context.ts";
 import { dispatch, workNeedingNodes } from "./dispatch.ts";
 import { leaseKey, runLeased } from "./leased-work.ts";
+import { policyRuntime } from "./policies.ts";
 
 const POOL = "pool";
 const HEALTH_TIMEOUT_MS = 5000;
@@ -54,9 +55,10 @@ export async function reconcile(engine: Engine): Promise<void> {
 }
 
 /** Tinker waits out a lack of credit or of capacity, and tells only its own log. */
-async function noteTinkerPause({ db, tinkerUrl, policy }: Engine): Promise<void> {
+async function noteTinkerPause(engine: Engine): Promise<void> {
+  const { db, tinkerUrl } = engine;
   if (!tinkerUrl) return;
-  const runtime = new RuntimeClient(tinkerUrl, policy.token, db, AbortSignal.timeout(HEALTH_TIMEOUT_MS));
+  const runtime = policyRuntime(engine, AbortSignal.timeout(HEALTH_TIMEOUT_MS), tinkerUrl);
   const pause = (await runtime.health().catch(() => null))?.pause;
   const delay = pause ? storableText(pause) : null;
   const runs = (await db.run.findMany({ where: { status: "running" } })).map(toStoredRun);

@@ -4,7 +4,8 @@ import { tasksOfRun } from "@trainwright/tasks";
 import { baselinesFor } from "./baselines.ts";
 import type { Engine } from "./context.ts";
 import { dispatch, onHeldNode } from "./dispatch.ts";
-import { type Holder, leaseKey, policyFor, runLeased } from "./leased-work.ts";
+import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
+import { policyFor } from "./policies.ts";
 
 /** Makes what the first group needs: checkpoint 0 and the baselines. */
 export async function prepareRun(engine: Engine, runId: string): Promise<void> {

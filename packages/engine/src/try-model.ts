@@ -1,7 +1,8 @@
 import type { TrialResult } from "@trainwright/db";
 import { converse, findTask, greedyModel } from "@trainwright/tasks";
 import type { Engine } from "./context.ts";
-import { type Holder, leaseKey, policyRuntime, runLeased } from "./leased-work.ts";
+import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
+import { policyRuntime } from "./policies.ts";
 
 /** Puts a user's input to a job's model, before and after training. It takes no node, so no job delays it. */
 export async function tryModel(engine: Engine, id: string): Promise<void> {

@@ -11,11 +11,12 @@ import {
   pruneRun,
   recordCost,
   type StoredRun,
+  sumFinalRows,
 } from "@trainwright/db";
-import { pricesOf } from "./agents.ts";
 import { reserve } from "./budget.ts";
 import type { Engine } from "./context.ts";
-import { type Holder, leaseKey, policyFor, runLeased } from "./leased-work.ts";
+import { type Holder, leaseKey, runLeased } from "./leased-work.ts";
+import { policyFor, pricesOf } from "./policies.ts";
 
 /** Closes the run's open step, if it has one. In mode train, that updates the agent. */
 export async function updateAgent(engine: Engine, runId: string): Promise<void> {
@@ -31,6 +32,7 @@ export async function updateAgent(engine: Engine, runId: string): Promise<void> 
   await engine.bus.live.publish("runs", `run:${runId}`);
   if (!hasUpdated) return;
   await engine.bus.queues.enqueue("advanceRun", runId);
+  await sumFinalRows(engine.db, runId);
   await pruneRun(engine.db, runId);
 }
 

@@ -1,0 +1,22 @@
+/** Where a trainable agent runs, and what its tokens cost there. */
+import { Policy, RuntimeClient } from "@trainwright/compute";
+import { InputError, type RunConfig, type TokenPrices, tinkerModelOf } from "@trainwright/core";
+import type { Engine } from "./context.ts";
+
+/** The runtime that serves agents, which is outside the pool. */
+export function policyRuntime({ policy, db }: Engine, signal: AbortSignal, url = policy.url): RuntimeClient {
+  return new RuntimeClient(url, policy.token, db, signal);
+}
+
+export function policyFor(engine: Engine, config: RunConfig, signal: AbortSignal): Policy {
+  if (tinkerModelOf(config.agent.model) === null) return new Policy(policyRuntime(engine, signal), config);
+  if (!engine.tinkerUrl) throw new InputError("TINKER_API_KEY is not set.");
+  return new Policy(policyRuntime(engine, signal, engine.tinkerUrl), config);
+}
+
+/** Our own runtime has one price for every token. */
+export function pricesOf({ policy }: Engine, { agent }: RunConfig): TokenPrices {
+  if (tinkerModelOf(agent.model) !== null) return agent;
+  const price = policy.priceUsdPerMillionTokens ?? undefined;
+  return { inputPriceUsdPerMillion: price, outputPriceUsdPerMillion: price, trainPriceUsdPerMillion: price };
+}
