@@ -1,7 +1,7 @@
 import { callMessage, type EnvironmentCall, type Files, type Message } from "@trainwright/core";
-import { withJobEnvironment } from "@trainwright/harness";
+import { withJobEnvironment, withSpare } from "@trainwright/harness";
 import { converse } from "@trainwright/tasks";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { jobWithCode, TASK } from "../support/jobs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -19,6 +19,20 @@ test("an example depends on the seed and its index alone, so a restart changes n
   expect(first).not.toBe(second);
   expect(await ask(files, prompts(1))).toEqual([second]);
   expect(await ask(files, prompts(1), 7)).not.toEqual([second]);
+});
+
+test("a spare runner serves one job, with that job's own files and seed", async () => {
+  const start = vi.fn(sandbox.start);
+  const warm = withSpare({ ...sandbox, start });
+  onTestFinished(warm.close);
+  for (const seed of [1, 2]) {
+    await expect.poll(() => start.mock.calls.length).toBe(seed);
+    const files = jobWithCode(`make_example = lambda rng: {"prompt": f"job ${seed}: {rng.random()}"}`);
+    const calls = [{ op: "prompt" as const, example: 0 }];
+    const { results } = await withJobEnvironment(warm, { task: TASK, files, seed }, (answer) => answer(calls, 60));
+    await expect(start.mock.results[seed - 1]?.value.exchange("[]", 1), "it was used up").rejects.toThrow("closed");
+    expect(results).toEqual(await ask(files, calls, seed));
+  }
 });
 
 test("a rollout's state travels with its calls", async () => {

@@ -12,5 +12,9 @@ export async function cableTo(url: string) {
   await once(server, "listening");
   server.unref();
   const cut = () => sockets.forEach((socket) => void socket.destroy());
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, cut };
+  function unplug(): void {
+    server.close();
+    cut();
+  }
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, cut, unplug };
 }

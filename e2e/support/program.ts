@@ -30,7 +30,7 @@ export async function startServer({ command, health, cwd = RUNTIME, env }: Serve
   }
   const log = process.env.TEST_SERVER_LOG ?? join(folder, "log");
   const daemon = new Daemon({ name: url, command: command(port, folder), cwd, env, log, probe });
-  onTestFinished(() => daemon.stop());
+  onTestFinished(async () => void (await daemon.stop()));
   await daemon.start();
   return url;
 }

@@ -20,5 +20,5 @@ export async function startWorkerProcess(settings: Record<string, string>) {
     probe: () => fetch(`http://127.0.0.1:${port}`).then(({ ok }) => ok || Promise.reject()),
   });
   await daemon.start();
-  return { log, stop: () => daemon.stop().then(home.remove) };
+  return { log, stop: () => daemon.stop().finally(home.remove) };
 }

@@ -16,6 +16,7 @@ const SWEEP_EVERY_MS = 2000;
 const API_STALL_MS = 300_000;
 const MIN_FREE_BYTES = 500e6;
 const RUN_STALL_SECONDS = 1800;
+const STOP_WITHIN_MS = 8000;
 
 function codeVersion(): string {
   try {
@@ -31,6 +32,8 @@ const env = readEnv();
 const log = pino();
 const stop = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
+// With Redis or Postgres gone, letting go of work would wait for them for ever. Its leases run out instead.
+stop.signal.addEventListener("abort", () => setTimeout(() => process.exit(1), STOP_WITHIN_MS).unref());
 
 const token = env.RUNTIME_TOKEN;
 const db = connectDb(env.DATABASE_URL);

@@ -45,15 +45,16 @@ export class Daemon {
     this.keepsAlive = true;
   }
 
-  async stop(): Promise<void> {
+  async stop(): Promise<{ wasKilled: boolean }> {
     this.keepsAlive = false;
     clearTimeout(this.restart);
     const { child } = this;
-    if (!child) return;
+    if (!child) return { wasKilled: false };
     const timer = setTimeout(() => child.kill("SIGKILL"), STOP_TIMEOUT_MS);
     child.stdin?.destroy();
     await once(child, "exit");
     clearTimeout(timer);
+    return { wasKilled: child.killed };
   }
 
   private spawn(): void {

@@ -1,7 +1,6 @@
 import type { SandboxPrograms } from "@trainwright/harness";
 import type { Env } from "../env.ts";
 import type { DaemonSpec } from "./daemon.ts";
-
 import { startWeb, startWorkers } from "./start-apps.ts";
 import { startData } from "./start-data.ts";
 import { startRuntimes } from "./start-runtimes.ts";

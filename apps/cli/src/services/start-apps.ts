@@ -4,7 +4,6 @@ import getPort, { portNumbers } from "get-port";
 import { keyedSettings, WorkerSettings } from "../env.ts";
 import { packageProgram, ROOT, typescriptCommand, WEB } from "../paths.ts";
 import { sshKeyFile } from "./home.ts";
-
 import { freePort, HOST, pingHttp } from "./loopback.ts";
 import type { StartContext } from "./stack.ts";
 

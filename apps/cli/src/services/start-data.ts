@@ -7,7 +7,6 @@ import { pingRedis } from "@trainwright/queue";
 import { MIGRATIONS } from "../paths.ts";
 import { type Command, runProgram, succeeds } from "../run-program.ts";
 import { newSecret, postgresDataFolder, postgresPassword } from "./home.ts";
-
 import { freePort, HOST } from "./loopback.ts";
 import type { StartContext } from "./stack.ts";
 

@@ -5,7 +5,6 @@ import { RUNTIME } from "../paths.ts";
 import type { Command } from "../run-program.ts";
 import { nodeDevices } from "./devices.ts";
 import { newSecret } from "./home.ts";
-
 import { freePort, HOST, pingHttp } from "./loopback.ts";
 import type { StartContext } from "./stack.ts";
 
