@@ -93,7 +93,9 @@ async function race({ db, addresses, folder }: Stack, sandbox: Sandbox, contest:
   for (const seed of seeds) {
     results.ours.push(await ours(seed));
     results.trl.push(await theirs(seed));
-    console.error(`Seed ${seed}: ours took ${results.ours.at(-1)?.seconds.toFixed(2)} s, and TRL ${results.trl.at(-1)?.seconds.toFixed(2)} s.`);
+    console.error(
+      `Seed ${seed}: ours took ${results.ours.at(-1)?.seconds.toFixed(2)} s, and TRL ${results.trl.at(-1)?.seconds.toFixed(2)} s.`,
+    );
   }
   const rollouts = config.train.steps * config.train.groups_per_step * config.train.group_size;
   function summary(runs: typeof results.ours) {

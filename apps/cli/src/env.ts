@@ -12,7 +12,7 @@ const folder = (fallback: string) =>
 
 const text = z.string().optional();
 const webUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" }).optional();
-export const itemsOf = (list = ""): string[] => list.split(/[,\s]+/).filter(Boolean);
+const itemsOf = (list = ""): string[] => list.split(/[,\s]+/).filter(Boolean);
 
 /** These hold keys, so each goes only to the one service that needs it. */
 export const WorkerSettings = z.object({

@@ -2,6 +2,7 @@
 import {
   COST_KINDS,
   comparisonWarnings,
+  firstAndLast,
   formatChange,
   formatCost,
   formatNumber,
@@ -22,7 +23,6 @@ import { chart, codeBlock, plain, table } from "./markdown.ts";
 
 type Run = Awaited<ReturnType<typeof viewRun>>;
 
-const END_STEPS = 3;
 const MAX_ROWS = 30;
 
 export async function retrospective(db: Db, runId: string): Promise<string> {
@@ -93,11 +93,10 @@ function shareOf(steps: StepPoint[], part: Count | ((step: StepPoint) => number)
   return sum(counts) / sum(steps.map((step) => step[whole]));
 }
 
-async function whatMoved(db: Db, { runId, stepsDone }: Run, steps: StepPoint[]): Promise<string[]> {
-  const size = Math.min(END_STEPS, Math.floor(stepsDone / 2));
-  if (size === 0) return [];
-  const first = await viewSide(db, { runId, to: size });
-  const last = await viewSide(db, { runId, from: stepsDone - size + 1, to: stepsDone });
+async function whatMoved(db: Db, run: Run, steps: StepPoint[]): Promise<string[]> {
+  if (run.stepsDone < 2) return [];
+  const [opening, closing] = firstAndLast(run);
+  const [first, last] = [await viewSide(db, opening), await viewSide(db, closing)];
   if (!first.whole || !last.whole) return [];
   const [before, after] = [first.whole, last.whole];
   const { terms, change } = rewardChange(before.terms, after.terms);
@@ -114,8 +113,8 @@ async function whatMoved(db: Db, { runId, stepsDone }: Run, steps: StepPoint[]):
 
   const habit = (label: string, text: (some: StepPoint[]) => string) => [
     label,
-    text(steps.slice(0, size)),
-    text(steps.slice(-size)),
+    text(steps.slice(0, opening.to)),
+    text(steps.slice(-opening.to)),
   ];
   const chosen = (kind: "baseModels" | "primeRlKeys", label: (name: string) => string) =>
     [...new Set(steps.flatMap((step) => Object.keys(step[kind])))].map((name) =>

@@ -2,6 +2,17 @@ import { TERMS, type Terms, total } from "./reward.ts";
 import type { RunConfig } from "./run-config.ts";
 import { roundTogether } from "./statistics.ts";
 
+const END_STEPS = 3;
+
+/** The first few steps and the last few, of a run that has at least two. */
+export function firstAndLast({ runId, stepsDone }: { runId: string; stepsDone: number }) {
+  const size = Math.min(END_STEPS, Math.floor(stepsDone / 2));
+  return [
+    { runId, from: 1, to: size },
+    { runId, from: stepsDone - size + 1, to: stepsDone },
+  ] as const;
+}
+
 /** Each term's part in the change, rounded so that the figures shown add up exactly. Both sides are already weighed. */
 export function rewardChange(from: Terms, to: Terms, digits = 3): { terms: Terms; change: number } {
   const shown = (value: number) => Number(value.toFixed(digits));
@@ -23,6 +34,9 @@ export function flatSettings(settings: object, prefix = ""): Record<string, stri
   });
   return Object.fromEntries(entries);
 }
+
+/** Whether the setting at this path is a text of many lines. */
+export const isTextSetting = (path: string): boolean => /^episode\.(instructions|template)/.test(path);
 
 const differ = (values: readonly unknown[]) => new Set(values.map((value) => JSON.stringify(value))).size > 1;
 

@@ -25,3 +25,12 @@ export function trainingRewardRose(steps: readonly Pick<JobStepReport, "metrics"
   const rise = (mean(rewards.slice(-third)) ?? 0) - (mean(rewards.slice(0, third)) ?? 0);
   return rise > RISE_SHARE * Math.max(0, ...rewards.map(Math.abs));
 }
+
+/** Why a trained model is not worth using, if it is not. */
+export function weakModelWarning(scores: Record<"pre" | "post" | "majorityBaseline", number | null>): string | null {
+  const { pre, post, majorityBaseline } = scores;
+  if (post === null) return null;
+  if (majorityBaseline !== null && post <= majorityBaseline)
+    return "This model does no better than always giving the commonest label.";
+  return pre !== null && post <= pre ? "This model does no better than it did untrained." : null;
+}

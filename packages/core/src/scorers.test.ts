@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isCorrect, type Scorer, weakModelWarning } from "./scorers.ts";
+import { isCorrect, type Scorer } from "./scorers.ts";
 
 const [exact, json] = [{ kind: "exact" }, { kind: "json" }] as const;
 const within = (tolerance: number): Scorer => ({ kind: "number", tolerance });
@@ -23,10 +23,4 @@ test.each([
   [json, "{", "{", false],
 ])("by %j, %j for %j is %s", (scorer, reply, answer, expected) => {
   expect(isCorrect(scorer, reply, answer)).toBe(expected);
-});
-
-test("a model that beats neither baseline gets a warning", () => {
-  expect(weakModelWarning({ pre: 0, post: 0.5, majorityBaseline: 0.5 })).toContain("commonest label");
-  expect(weakModelWarning({ pre: 0.6, post: 0.6, majorityBaseline: null })).toContain("untrained");
-  expect(weakModelWarning({ pre: 0, post: 0.6, majorityBaseline: 0.5 })).toBeNull();
 });

@@ -47,12 +47,3 @@ export function isCorrect(scorer: Scorer, reply: string, answer: string): boolea
     }
   }
 }
-
-/** Why a trained model is not worth using, if it is not. */
-export function weakModelWarning(scores: Record<"pre" | "post" | "majorityBaseline", number | null>): string | null {
-  const { pre, post, majorityBaseline } = scores;
-  if (post === null) return null;
-  if (majorityBaseline !== null && post <= majorityBaseline)
-    return "This model does no better than always giving the commonest label.";
-  return pre !== null && post <= pre ? "This model does no better than it did untrained." : null;
-}

@@ -10,6 +10,15 @@ export const TaskName = z
   .string()
   .regex(/^[a-z0-9][a-z0-9_-]{0,59}$/, "must be up to 60 lower-case letters, digits, - and _");
 
+/** As much of a file's name as a task's can hold. It may be empty. */
+export function taskNameFor(fileName: string): string {
+  const words = fileName
+    .replace(/(?<=.)\.[^.]*$/, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g);
+  return (words ?? []).join("-").slice(0, 60);
+}
+
 export const ModelName = z
   .string()
   .trim()

@@ -70,7 +70,7 @@ const BASELINE = Prisma.sql`coalesce(avg(t.best) FILTER (WHERE e.post IS NOT NUL
 
 async function stepsOf(db: Tx, run: StoredRun, lastStep: number, query: CurveQuery) {
   const episodes = episodesOf(run, query);
-  const rows = await db.$queryRaw<StepRow[]>`
+  const means = db.$queryRaw<StepRow[]>`
     SELECT g.step, count(*)::int AS started, count(*) FILTER (WHERE e.attempts > 0)::int AS submitted,
       count(e."jobId")::int AS valid, count(e.post)::int AS trained,
       count(*) FILTER (WHERE e.uplift > 0)::int AS "beatBaseline",
@@ -82,11 +82,12 @@ async function stepsOf(db: Tx, run: StoredRun, lastStep: number, query: CurveQue
       percentile_disc(ARRAY[0.25, 0.5, 0.75]) WITHIN GROUP (ORDER BY e."learningRate") AS "learningRates",
       avg((g.step - 1 - g.checkpoint)::float8) AS lag, avg((NOT g."hasSignal")::int::float8) AS "noSignal"
     FROM ${episodes} WHERE g.step <= ${lastStep} GROUP BY g.step ORDER BY g.step`;
-  const choices = await db.$queryRaw<{ step: number; isModel: boolean; name: string; count: number }[]>`
+  const counts = db.$queryRaw<{ step: number; isModel: boolean; name: string; count: number }[]>`
     SELECT g.step, c.place = 1 AS "isModel", c.name, count(*)::int
     FROM ${episodes} JOIN "Job" j ON j.id = e."jobId", unnest(j."baseModel" || e."primeRlKeys") WITH ORDINALITY c(name, place)
     WHERE g.step <= ${lastStep} AND c.name IS NOT NULL GROUP BY 1, 2, 3`;
-  const updates = await db.step.findMany({ where: { runId: run.id }, select: { number: true, metrics: true } });
+  const stored = db.step.findMany({ where: { runId: run.id }, select: { number: true, metrics: true } });
+  const [rows, choices, updates] = await Promise.all([means, counts, stored]);
 
   const settings = run.config.reward;
   const metricsAt = new Map(updates.map(({ number, metrics }) => [number, metrics as UpdateMetrics | null]));

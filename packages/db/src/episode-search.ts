@@ -4,7 +4,7 @@ import type { Tx } from "./client.ts";
 import type { Prisma } from "./generated/client.ts";
 import { loadRun } from "./runs.ts";
 
-const SCAN = { batch: 100, most: 2000, ms: 60 };
+const SCAN = { batch: 30, most: 1000, ms: 60 };
 const EXCERPT_CHARS = 50;
 
 export interface EpisodeFilter {

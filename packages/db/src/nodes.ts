@@ -9,7 +9,7 @@ const STOPPED = "It was stopped by hand.";
 export const WANTED_NODE: { in: NodeState[] } = { in: ["requested", "booting", "ready"] };
 export const LIVE_POD = { provider: "runpod", state: { not: "ended" } } as const;
 /** A node that has been silent this long gets no new work. */
-export const QUIET_SECONDS = 10;
+const QUIET_SECONDS = 10;
 
 export function isHealthy({ state, healthyAt, problem }: Node, now: Date): boolean {
   return state === "ready" && problem === null && Number(now) - Number(healthyAt) < QUIET_SECONDS * 1000;

@@ -5,7 +5,7 @@ import type { Transcript } from "./transcript.ts";
 
 // A habit, not noise: noise vanishes under greedy decoding, and would leave nothing real to teach.
 // Each figure is the chance of answering too soon, for one of a family's six kinds of question.
-export const GIVE_UP_CHANCES = {
+const GIVE_UP_CHANCES = {
   "nano-large": [0.35, 0.4, 0.65, 0.7, 0.7, 0.75],
   "nano-small": [0.4, 0.7, 0.75, 0.8, 0.8, 0.85],
 };

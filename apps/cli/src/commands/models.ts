@@ -1,6 +1,6 @@
 /** Commands that end with a model in a folder. */
 import { existsSync, readdirSync } from "node:fs";
-import { parse, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { checkpointFolder, fetchAdapter, jobModelFolder } from "@trainwright/api";
 import {
   dataNotice,
@@ -10,6 +10,7 @@ import {
   InputError,
   parseInput,
   RunConfig,
+  taskNameFor,
   tinkerModelOf,
   weakModelWarning,
 } from "@trainwright/core";
@@ -43,12 +44,7 @@ async function resultOf({ api }: Connection, runId: string) {
 export async function train(file: string, options: TrainOptions): Promise<void> {
   const upload = uploadOf(file, { ...options, name: options.name ?? "unnamed" });
   // The same file with the same settings is the same task, so the command can be run again.
-  const stem =
-    parse(file)
-      .name.toLowerCase()
-      .replace(/[^a-z0-9]+/g, "-")
-      .replace(/^-|-$/g, "")
-      .slice(0, 40) || "task";
+  const stem = taskNameFor(basename(file)).slice(0, 40) || "task";
   const name = options.name ?? `${stem}-${digestOf(JSON.stringify(upload)).slice(0, 6)}`;
   const tune = { hours: options.hours, budgetUsd: options.budget };
   const settings = {

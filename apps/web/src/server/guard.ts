@@ -2,7 +2,7 @@
 import { isLoopback } from "@trainwright/core";
 import { isSession, SESSION_COOKIE } from "./session.ts";
 
-export const MAX_REQUEST_MB = 32;
+const MAX_REQUEST_MB = 32;
 const OPEN_PATHS = /^\/(login|api\/login|api\/health|icon\.svg|_next\/static\/.*)$/;
 
 const refusal = (status: number, text: string) => new Response(`${text}\n`, { status });

@@ -8,7 +8,7 @@ const MEMORY_POLL_MS = 200;
 const FROM_OUTSIDE = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"];
 
 /** The sandbox failed through no fault of the job's. */
-export class SandboxFailure extends Error {
+class SandboxFailure extends Error {
   override name = "SandboxFailure";
 }
 

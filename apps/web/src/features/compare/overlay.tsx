@@ -3,14 +3,14 @@ import type { SideView } from "~/data/trpc.tsx";
 import { SCALES } from "~/ui/chart/axes.ts";
 import { ChartCard } from "~/ui/chart/chart-card.tsx";
 import { category, type Series } from "~/ui/chart/series.ts";
+import { useSmoothing } from "~/ui/chart/use-smoothing.ts";
 import { Choice, Slider } from "~/ui/controls.tsx";
-import { useSmoothing } from "../run/with-curves.tsx";
 import { letterOf } from "./sides.ts";
 
 const METRICS = { reward: "reward", post: "hidden score", validShare: "valid jobs" };
 const KEYS = ["reward", "post", "validShare"] as const;
 
-export function sideName({ name, from, to }: SideView, index: number): string {
+function sideName({ name, from, to }: SideView, index: number): string {
   return `${letterOf(index)}: ${name}, ${from >= to ? `step ${from}` : `steps ${from}–${to}`}`;
 }
 

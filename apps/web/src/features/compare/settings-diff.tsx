@@ -1,4 +1,4 @@
-import { settingsDiff } from "@trainwright/core";
+import { isTextSetting, settingsDiff } from "@trainwright/core";
 import type { SideView } from "~/data/trpc.tsx";
 import { Card } from "~/ui/card.tsx";
 import { Diff } from "~/ui/diff.tsx";
@@ -7,7 +7,7 @@ import { letterOf } from "./sides.ts";
 
 type Difference = ReturnType<typeof settingsDiff>[number];
 
-const isText = ({ path }: Difference) => /^episode\.(instructions|template)/.test(path);
+const isText = ({ path }: Difference) => isTextSetting(path);
 
 export function SettingsDiff({ sides }: { sides: SideView[] }) {
   const differences = settingsDiff(sides.map(({ config }) => config));

@@ -2,7 +2,6 @@
 import { createParser, createSerializer, parseAsArrayOf } from "nuqs";
 
 export const MAX_SIDES = 5;
-const END_STEPS = 3;
 
 export interface Side {
   runId: string;
@@ -24,14 +23,7 @@ const side = createParser<Side>({
 
 export const SIDES = parseAsArrayOf(side).withDefault([]);
 
-export const compareHref = (sides: Side[]): string => createSerializer({ sides: SIDES })("/compare", { sides });
-
-export function firstAndLast({ runId, stepsDone }: { runId: string; stepsDone: number }): Side[] {
-  const size = Math.max(1, Math.min(END_STEPS, Math.floor(stepsDone / 2)));
-  return [
-    { runId, from: 1, to: size },
-    { runId, from: stepsDone - size + 1, to: stepsDone },
-  ];
-}
+export const compareHref = (sides: readonly Side[]): string =>
+  createSerializer({ sides: SIDES })("/compare", { sides: [...sides] });
 
 export const letterOf = (index: number): string => String.fromCharCode(65 + index);

@@ -1,24 +1,13 @@
 import { formatScore, rewardChange, sum, TERMS } from "@trainwright/core";
-import { parseAsString, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import type { SideView } from "~/data/trpc.tsx";
 import { Card } from "~/ui/card.tsx";
 import { Change } from "~/ui/change.tsx";
 import { type ChartColor, cssColor } from "~/ui/chart/series.ts";
-import { Choice } from "~/ui/controls.tsx";
 import { Empty } from "~/ui/empty.tsx";
-import { letterOf } from "./sides.ts";
+import { useSideChoice } from "./use-side-choice.tsx";
 
 type Whole = NonNullable<SideView["whole"]>;
-
-/** A side that the URL names under `key` by its letter, and the control that changes it. */
-export function useSideChoice(key: string, label: string, sides: SideView[], fallback: number) {
-  const [asked, choose] = useQueryState(key, parseAsString);
-  const letters = sides.map((_, index) => letterOf(index));
-  const letter = asked && letters.includes(asked) ? asked : letterOf(fallback);
-  const control = <Choice label={label} options={letters} value={letter} onChange={choose} />;
-  return { letter, side: sides[letters.indexOf(letter)], control };
-}
 
 export function Waterfall({ sides }: { sides: SideView[] }) {
   const from = useSideChoice("before", "From", sides, 0);

@@ -13,7 +13,7 @@ import { Loaded } from "~/ui/loaded.tsx";
 import { Stats } from "~/ui/stats.tsx";
 import { type Column, Table } from "~/ui/table.tsx";
 import { EpisodeLink } from "../episodes/episode-columns.tsx";
-import { useSideChoice } from "./waterfall.tsx";
+import { useSideChoice } from "./use-side-choice.tsx";
 
 const WEIGHTS = { validationWeight: parseAsFloat, qualityWeight: parseAsFloat, speedWeight: parseAsFloat };
 const LABELS = { validationWeight: "Validation", qualityWeight: "Quality", speedWeight: "Speed" };

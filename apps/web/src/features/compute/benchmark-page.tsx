@@ -2,8 +2,8 @@
 import { useSyncExternalStore } from "react";
 import { PageHeader } from "~/ui/page-header.tsx";
 import { LaunchForm } from "../launch/launch-form.tsx";
-import { WithCopy } from "../launch/launch-page.tsx";
 import { BENCHMARK_SECTIONS } from "../launch/settings.ts";
+import { WithCopy } from "../launch/with-copy.tsx";
 
 const START = { mode: "benchmark", trainer: "prime-rl" } as const;
 

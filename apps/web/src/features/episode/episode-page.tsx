@@ -17,7 +17,7 @@ import { groupName, originOf } from "../step/group-names.ts";
 import { outcomeOf } from "./outcome.ts";
 import { RewardCard } from "./reward-card.tsx";
 import { TranscriptCard } from "./transcript-card.tsx";
-import { useTranscript } from "./use-transcript.ts";
+import { type LiveTranscript, useTranscript } from "./use-transcript.ts";
 
 /** These carry over, so that one thing can be followed from episode to episode. */
 const VIEW = { raw: parseAsBoolean.withDefault(false), file: parseAsString };
@@ -26,19 +26,21 @@ export function EpisodePage({ episodeId }: { episodeId: string }) {
   const trpc = useTRPC();
   const episode = useQuery(trpc.episodes.get.queryOptions({ episodeId }));
   const run = useQuery(trpc.runs.get.queryOptions(episode.data ? { runId: episode.data.runId } : skipToken));
+  const transcript = useTranscript(episodeId);
   return (
     <Loaded query={episode}>
       {(ofEpisode) => (
-        <Loaded query={run}>{(ofRun) => <EpisodeView key={episodeId} episode={ofEpisode} run={ofRun} />}</Loaded>
+        <Loaded query={run}>
+          {(ofRun) => <EpisodeView episode={ofEpisode} run={ofRun} transcript={transcript} />}
+        </Loaded>
       )}
     </Loaded>
   );
 }
 
-function EpisodeView({ episode, run }: { episode: Episode; run: Run }) {
+function EpisodeView({ episode, run, transcript }: { episode: Episode; run: Run; transcript: LiveTranscript }) {
   const { id, group, jobId } = episode;
   const job = useQuery(useTRPC().jobs.get.queryOptions(jobId ? { jobId } : skipToken)).data;
-  const transcript = useTranscript(id);
   const { label, tone } = outcomeOf(episode, job);
   const [view] = useQueryStates(VIEW);
   const hrefOf = (other: string | null) => other && createSerializer(VIEW)(`/episodes/${other}`, view);

@@ -11,12 +11,12 @@ import { Loaded } from "~/ui/loaded.tsx";
 import { useKeys } from "~/ui/use-keys.ts";
 import { RawView } from "./raw-view.tsx";
 import { Transcript } from "./transcript.tsx";
-import type { useTranscript } from "./use-transcript.ts";
+import type { LiveTranscript } from "./use-transcript.ts";
 
 interface TranscriptCardProps {
   episode: Episode;
   config: RunConfig;
-  transcript: ReturnType<typeof useTranscript>;
+  transcript: LiveTranscript;
 }
 
 export function TranscriptCard({

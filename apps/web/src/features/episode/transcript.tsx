@@ -6,7 +6,7 @@ import { type Entry, entriesOf } from "./entries.ts";
 import { ToolCallView } from "./tool-call.tsx";
 
 /** Of a very long transcript, this many are drawn at each end. */
-const ENTRIES_AT_ONCE = 60;
+const ENTRIES_AT_ONCE = 30;
 
 interface TranscriptProps {
   template: Files;
@@ -33,7 +33,7 @@ export function Transcript({ template, events, draft }: TranscriptProps) {
   );
   const fold = (
     <li key="fold" className="text-center">
-      <button type="button" className="link" onClick={() => setHead(head + 5 * ENTRIES_AT_ONCE)}>
+      <button type="button" className="link" onClick={() => setHead(head + 10 * ENTRIES_AT_ONCE)}>
         Show more of the {plural(folded, "turn")} in between
       </button>
     </li>

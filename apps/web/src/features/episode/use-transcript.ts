@@ -32,3 +32,5 @@ export function useTranscript(episodeId: string) {
   const draft = useMemo((): Draft | null => JSON.parse(streamed.draftJson || "null"), [streamed.draftJson]);
   return { query, events, draft: draft && draft.seq === events?.length ? draft.message : null };
 }
+
+export type LiveTranscript = ReturnType<typeof useTranscript>;

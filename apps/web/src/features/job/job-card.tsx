@@ -28,7 +28,7 @@ export function JobCard({ job, title = "Job", children }: { job: Job; title?: st
     <>
       {[
         job.baseModel,
-        job.trainSeconds === null ? job.device : `${formatScore(job.trainSeconds, 1)} s on ${job.device}`,
+        [job.trainSeconds !== null && `${formatScore(job.trainSeconds, 1)} s`, job.device].filter(Boolean).join(" on "),
         job.split === "selection" && "selection items",
       ]
         .filter(Boolean)

@@ -1,12 +1,7 @@
-import { formatScore, type JobStepReport, type Message } from "@trainwright/core";
+import { formatScore, type JobStepReport } from "@trainwright/core";
 import { Card } from "~/ui/card.tsx";
 import { Prose } from "~/ui/text.tsx";
-
-export function textOf(message: Message): string {
-  if (message.role !== "assistant") return message.role === "tool" ? `→ ${message.content}` : message.content;
-  const calls = (message.tool_calls ?? []).map((call) => `${call.function.name} ${call.function.arguments}`);
-  return [message.content, ...calls].filter(Boolean).join("\n");
-}
+import { textOf } from "./message-text.ts";
 
 export function RolloutsCard({ steps }: { steps: JobStepReport[] }) {
   const sampled = steps.filter(({ samples }) => samples.length > 0);

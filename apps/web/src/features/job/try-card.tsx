@@ -8,7 +8,7 @@ import { Card } from "~/ui/card.tsx";
 import { Field } from "~/ui/field.tsx";
 import { Notice } from "~/ui/notice.tsx";
 import { Prose } from "~/ui/text.tsx";
-import { textOf } from "./rollouts-card.tsx";
+import { textOf } from "./message-text.ts";
 
 export function TryCard({ job: { jobId, task: name } }: { job: Job }) {
   const trpc = useTRPC();

@@ -1,32 +1,16 @@
 "use client";
-import { skipToken, useQuery } from "@tanstack/react-query";
-import { forkOf, type RunConfig } from "@trainwright/core";
-import { parseAsInteger, parseAsString, parseAsStringLiteral, useQueryState, useQueryStates } from "nuqs";
-import type { ComponentProps, ReactNode } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { forkOf } from "@trainwright/core";
+import { parseAsInteger, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
+import type { ComponentProps } from "react";
 import { useTRPC } from "~/data/trpc.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { PageHeader } from "~/ui/page-header.tsx";
 import { LaunchForm } from "./launch-form.tsx";
 import { runSections } from "./settings.ts";
+import { useSource, WithCopy } from "./with-copy.tsx";
 
 const ORIGIN = { from: parseAsString, step: parseAsInteger, mode: parseAsStringLiteral(["evaluate"]) };
-
-/** Not refetched, so that a run's name or latest checkpoint cannot change under the form. */
-function useSource(runId: string | null) {
-  return useQuery(useTRPC().runs.get.queryOptions(runId ? { runId } : skipToken, { refetchOnWindowFocus: false }));
-}
-
-/** Gives the config of the run that the URL asks to copy, if it names one. */
-export function WithCopy({ children }: { children(copied?: RunConfig): ReactNode }) {
-  const [runId] = useQueryState("copy");
-  const source = useSource(runId);
-  if (!runId) return children();
-  return (
-    <Loaded query={source}>
-      {({ name, config }) => children({ ...config, name: [...`Copy of ${name}`].slice(0, 100).join("") })}
-    </Loaded>
-  );
-}
 
 export function LaunchPage() {
   const [{ from: runId, step, mode }] = useQueryStates(ORIGIN);

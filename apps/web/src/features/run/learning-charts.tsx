@@ -1,6 +1,7 @@
 import { formatScore, sum, TERMS } from "@trainwright/core";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
+import { useDeferredValue } from "react";
 import { ReferenceDot } from "recharts";
 import type { Curves, StepPoint } from "~/data/trpc.tsx";
 import { Card } from "~/ui/card.tsx";
@@ -47,6 +48,8 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
   const hasHeldOut = config.mode === "train" && config.heldOutFamilies.length > 0;
   // The first probe comes before the first step.
   const withStart = { ...axis, min: axis.min === (steps[0]?.x ?? 1) ? axis.min - 1 : axis.min };
+  // The many small charts at the bottom wait for those in view.
+  const byFamily = useDeferredValue(families, []);
   return (
     <>
       <div className="grid gap-4 lg:grid-cols-2">
@@ -62,7 +65,7 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
           <HeldOut runId={runId} points={families.filter(({ isHeldOut }) => isHeldOut)} axis={withStart} />
         )}
       </div>
-      <ByFamily points={families} axis={axis} heldOutAxis={withStart} />
+      <ByFamily points={byFamily} axis={axis} heldOutAxis={withStart} />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { formatCost } from "@trainwright/core";
+import { firstAndLast, formatCost } from "@trainwright/core";
 import { Archive, Columns2, Copy, Pause, Pencil, Play, Trash2, X } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
@@ -11,7 +11,7 @@ import { Dialog } from "~/ui/dialog.tsx";
 import { Menu, MenuItem } from "~/ui/menu.tsx";
 import { Notice } from "~/ui/notice.tsx";
 import { UsdInput } from "~/ui/usd-input.tsx";
-import { compareHref, firstAndLast } from "../compare/sides.ts";
+import { compareHref } from "../compare/sides.ts";
 import { CheckpointMenu } from "./checkpoint-menu.tsx";
 
 const EXPORTS = {

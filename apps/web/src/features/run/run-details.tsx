@@ -1,4 +1,4 @@
-import { flatSettings, type Score } from "@trainwright/core";
+import { flatSettings, isTextSetting, type Score } from "@trainwright/core";
 import type { Run } from "~/data/trpc.tsx";
 import { Card } from "~/ui/card.tsx";
 import { EvalScore } from "~/ui/score.tsx";
@@ -52,7 +52,7 @@ function Settings({ run: { runId, codeVersion, config } }: { run: Run }) {
       ...(config.mode === "tune" && { tune }),
     }),
   );
-  const isLong = ([path]: [string, string]) => /^episode\.(instructions|template)/.test(path);
+  const isLong = ([path]: [string, string]) => isTextSetting(path);
   return (
     <Card title="Settings">
       <dl className="flex flex-col gap-1 text-xs">

@@ -1,16 +1,14 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { clamp } from "@trainwright/core";
 import { useRouter } from "next/navigation";
-import { parseAsFloat, useQueryState } from "nuqs";
 import { type ComponentType, memo, useMemo } from "react";
-import { type Curves, type Run, useTRPCClient } from "~/data/trpc.tsx";
+import type { Curves, Run } from "~/data/trpc.tsx";
 import type { StepAxis } from "~/ui/chart/axes.ts";
+import { useSmoothing } from "~/ui/chart/use-smoothing.ts";
 import { Slider, Toolbar } from "~/ui/controls.tsx";
 import { Loaded } from "~/ui/loaded.tsx";
 import { useScope } from "./scope.ts";
 import { ScopeControls } from "./scope-controls.tsx";
-
-const MAX_SMOOTHING = 0.99;
+import { useCurves } from "./use-curves.ts";
 
 export interface ChartsProps {
   runId: string;
@@ -19,24 +17,12 @@ export interface ChartsProps {
   axis: StepAxis;
 }
 
-export function useSmoothing() {
-  const [smoothing, setSmoothing] = useQueryState("smooth", parseAsFloat.withDefault(0));
-  const value = clamp(smoothing, 0, MAX_SMOOTHING);
-  return { value, max: MAX_SMOOTHING, onChange: setSmoothing, label: "Smoothing" };
-}
-
 /** Loads a run's curves, and draws `Charts` on one axis, under the controls for it. */
 export function WithCurves({ run, Charts }: { run: Run; Charts: ComponentType<ChartsProps> }) {
-  const { runId, config, stepsDone, heldOut } = run;
-  const [api, router, smoothing] = [useTRPCClient(), useRouter(), useSmoothing()];
-  const { scope, setScope, query } = useScope(runId);
-  const curves = useQuery({
-    // A finished step never changes, so only a new one, or a new probe, is worth fetching and drawing again.
-    queryKey: ["curves", runId, query.family, stepsDone, heldOut.length],
-    queryFn: () => api.runs.curves.query({ runId, family: query.family }),
-    meta: { isLive: false },
-    placeholderData: keepPreviousData,
-  });
+  const { runId, config } = run;
+  const [router, smoothing] = [useRouter(), useSmoothing()];
+  const { scope, setScope } = useScope(runId);
+  const curves = useCurves(run);
   const steps = curves.data?.steps ?? [];
   const first = Math.min(1, steps[0]?.x ?? 1);
 

@@ -7,8 +7,8 @@ import { PageHeader } from "~/ui/page-header.tsx";
 import { Code, Prose } from "~/ui/text.tsx";
 import { FilesCard } from "../job/files-card.tsx";
 import { LaunchForm } from "../launch/launch-form.tsx";
-import { WithCopy } from "../launch/launch-page.tsx";
 import { TUNE_SECTIONS } from "../launch/settings.ts";
+import { WithCopy } from "../launch/with-copy.tsx";
 import { TaskFacts } from "./task-facts.tsx";
 
 export function TaskPage({ name }: { name: string }) {

@@ -1,6 +1,6 @@
 "use client";
 import { keepPreviousData, skipToken, useMutation, useQuery } from "@tanstack/react-query";
-import { SCORER_KINDS, type Scorer, TaskName } from "@trainwright/core";
+import { SCORER_KINDS, type Scorer, TaskName, taskNameFor } from "@trainwright/core";
 import { useRouter } from "next/navigation";
 import { type FormEvent, useId, useState } from "react";
 import { useDebounce } from "use-debounce";
@@ -82,14 +82,7 @@ export function UploadPage() {
 
   function pick(contents: File | undefined): void {
     setFile(contents && { pickedAt: Date.now(), contents });
-    const name =
-      contents?.name
-        .replace(/\.\w+$/, "")
-        .toLowerCase()
-        .match(/[a-z0-9]+/g)
-        ?.join("-")
-        .slice(0, 60) ?? "";
-    setTexts((old) => ({ ...old, name: old.name || name }));
+    setTexts((old) => ({ ...old, name: old.name || taskNameFor(contents?.name ?? "") }));
   }
 
   async function submit(event: FormEvent): Promise<void> {

@@ -126,12 +126,13 @@ function drawSeries<Point>(series: Series<Point>, index: number, rows: Row[], ax
   const [low, high] = [at("smoothValue"), at("smoothHigh")];
   const common = { name, isAnimationActive: false };
   // A point between two gaps has no line, so it keeps its dot however many points there are.
-  const dot = ({ cx, cy, index: place }: { cx?: number; cy?: number; index: number }) => {
+  const hasDot = (place: number) => {
     const isAlone = low(rows[place - 1]) === null && low(rows[place + 1]) === null;
-    const isShown =
-      low(rows[place]) !== null && (isAlone || (kind === "line" && !isReference && rows.length <= MAX_DOTS));
-    return isShown ? <circle key={place} data-series={name} cx={cx} cy={cy} r={2.5} fill={color} /> : <g key={place} />;
+    return low(rows[place]) !== null && (isAlone || (kind === "line" && !isReference && rows.length <= MAX_DOTS));
   };
+  const drawDot = ({ cx, cy, index: place }: { cx?: number; cy?: number; index: number }) =>
+    hasDot(place) ? <circle key={place} data-series={name} cx={cx} cy={cy} r={2.5} fill={color} /> : <g key={place} />;
+  const dot = rows.some((_, place) => hasDot(place)) && drawDot;
 
   if (kind === "band") {
     const range = (row: Row) => (low(row) === null ? null : [low(row), high(row)]);
