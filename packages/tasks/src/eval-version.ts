@@ -20,11 +20,3 @@ export function evalDigest({ systemPrompt, tools, thinking, scorer, limits }: Ta
     .digest("hex")
     .slice(0, 12);
 }
-
-export function once<T extends object | string>(make: () => T): () => T {
-  let made: T | undefined;
-  return () => {
-    made ??= make();
-    return made;
-  };
-}

@@ -1,7 +1,8 @@
 import { ENVIRONMENT_FILE, JOB_FILE, Random } from "@trainwright/core";
 import { z } from "zod";
-import { evalDigest, once } from "./eval-version.ts";
+import { evalDigest } from "./eval-version.ts";
 import type { FamilyDefinition, Item, TaskDefinition } from "./family.ts";
+import { once } from "./once.ts";
 import { SIZES } from "./sizes.ts";
 import type { Example, Task } from "./task.ts";
 

@@ -1,6 +1,7 @@
 import { clamp, ENVIRONMENT_FILE, type Files, JOB_FILE, type Scorer } from "@trainwright/core";
-import { evalDigest, once } from "../eval-version.ts";
+import { evalDigest } from "../eval-version.ts";
 import type { Item } from "../family.ts";
+import { once } from "../once.ts";
 import { SIZES } from "../sizes.ts";
 import type { Task } from "../task.ts";
 import { groupBy, type LabelledItem, type Splits } from "./split.ts";
