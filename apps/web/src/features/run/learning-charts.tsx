@@ -48,8 +48,6 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
   const hasHeldOut = config.mode === "train" && config.heldOutFamilies.length > 0;
   // The first probe comes before the first step.
   const withStart = { ...axis, min: axis.min === (steps[0]?.x ?? 1) ? axis.min - 1 : axis.min };
-  // The many small charts at the bottom wait for those in view.
-  const byFamily = useDeferredValue(families, []);
   return (
     <>
       <div className="grid gap-4 lg:grid-cols-2">
@@ -65,7 +63,7 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
           <HeldOut runId={runId} points={families.filter(({ isHeldOut }) => isHeldOut)} axis={withStart} />
         )}
       </div>
-      <ByFamily points={byFamily} axis={axis} heldOutAxis={withStart} />
+      <ByFamily families={families} axis={axis} heldOutAxis={withStart} />
     </>
   );
 }
@@ -117,7 +115,9 @@ function HeldOut({ runId, points, axis }: { runId: string; points: FamilyPoint[]
   );
 }
 
-function ByFamily({ points, axis, heldOutAxis }: { points: FamilyPoint[]; axis: StepAxis; heldOutAxis: StepAxis }) {
+function ByFamily({ families, axis, heldOutAxis }: { families: FamilyPoint[]; axis: StepAxis; heldOutAxis: StepAxis }) {
+  // These many small charts, at the bottom of the page, wait for those in view.
+  const points = useDeferredValue(families, []);
   const nameOf = ({ family, isHeldOut }: FamilyPoint) => (isHeldOut ? `${family} (held out)` : family);
   const inOrder = points.toSorted(
     (a, b) => Number(a.isHeldOut) - Number(b.isHeldOut) || a.family.localeCompare(b.family),
