@@ -1,4 +1,5 @@
 import { checkpointFolder } from "@trainwright/api";
+import { appendEvent, loadNews, saveDraft } from "@trainwright/db";
 import { expect } from "vitest";
 import { addresses, test } from "../support/app.ts";
 import { relay } from "../support/relay.ts";
@@ -46,6 +47,28 @@ test("a slow turn of an agent on our runtime can be read before it ends", async 
   await app.launch({ groupSize: 2 });
   const draft = async () => JSON.parse((await app.db.episode.findFirstOrThrow()).draftJson ?? "null");
   await expect.poll(draft).toEqual({ seq: 2, message });
+});
+
+test("readers who ask at once each get their own news, whatever another asks for", async ({ app }) => {
+  const { db } = app;
+  const { runId } = await app.launch();
+  const { id: groupId } = await db.group.create({ data: { runId, number: 1, task: "multi-hop-2", checkpoint: 0 } });
+  const create = async (number: number) =>
+    (await db.episode.create({ data: { runId, groupId, number, status: "playing" } })).id;
+  const [written, writing] = [await create(0), await create(1)];
+  const message = (content: string) => ({ role: "assistant", content }) as const;
+  const events = ["one", "two"].map((text) => ({ kind: "assistant", message: message(text), cutOff: false }) as const);
+  for (const [seq, event] of events.entries()) await appendEvent(db, written, seq, event);
+  const draft = { seq: 0, message: message("So far") };
+  await saveDraft(db, writing, draft);
+
+  const asked = [loadNews(db, written, 1), loadNews(db, "gone", 0), loadNews(db, writing, 0), loadNews(db, written, 0)];
+  expect(await Promise.all(asked.map((news) => news.catch((error) => error.message)))).toEqual([
+    { events: events.slice(1), draftJson: "" },
+    'There is no episode "gone".',
+    { events: [], draftJson: JSON.stringify(draft) },
+    { events, draftJson: "" },
+  ]);
 });
 
 test("with no worker, the checks before a launch say so", async ({ app }) => {

@@ -1,7 +1,6 @@
 import type { AssistantMessage, EpisodeEvent, TurnTokens } from "@trainwright/core";
 import type { Tx } from "./client.ts";
 import type { EpisodeStatus } from "./generated/client.ts";
-import { found } from "./not-found.ts";
 
 export const UNFINISHED_EPISODE: { in: EpisodeStatus[] } = { in: ["queued", "playing", "waiting"] };
 
@@ -32,16 +31,6 @@ export async function loadTranscript(db: Tx, episodeId: string, fromSeq = 0): Pr
     select: { eventJson: true },
   });
   return rows.map((row) => JSON.parse(row.eventJson));
-}
-
-/** In one query, as each subscriber asks it at each change. `draftJson` is empty while no turn is being written. */
-export async function loadNews(db: Tx, episodeId: string, fromSeq: number) {
-  const [news] = await db.$queryRaw<{ events: string[]; draftJson: string }[]>`
-    SELECT CASE WHEN status = 'playing' THEN coalesce("draftJson", '') ELSE '' END AS "draftJson",
-      ARRAY(SELECT "eventJson" FROM "EpisodeEvent" WHERE "episodeId" = e.id AND seq >= ${fromSeq} ORDER BY seq) AS events
-    FROM "Episode" e WHERE id = ${episodeId}`;
-  const { events, draftJson } = found(news ?? null, `episode "${episodeId}"`);
-  return { events: events.map((json): EpisodeEvent => JSON.parse(json)), draftJson };
 }
 
 /** Every event, with the token ids that let the episode go on or be trained on. */

@@ -31,4 +31,5 @@ export * from "./prune.ts";
 export * from "./run-records.ts";
 export * from "./run-views.ts";
 export * from "./runs.ts";
+export * from "./transcript-news.ts";
 export * from "./trials.ts";
