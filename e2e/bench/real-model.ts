@@ -24,6 +24,7 @@ const TICKETS_PER_LABEL = 250;
 /**
  * An untrained model seldom says a bare label, so naming the right one earns something, and half the training
  * prompts ask for one word. A wrong label costs, or the model settles on one label and stops exploring.
+ * A reply has room to run on past its label, or the model is never paid for stopping.
  */
 function grpoJob(model: string, task: Task): Files {
   return {
@@ -33,7 +34,7 @@ steps = 60
 learning_rate = 3e-4
 groups_per_step = 8
 group_size = 16
-max_tokens = 2
+max_tokens = 6
 lora_rank = 16
 `,
     "environment.py": `${task.referenceJob["environment.py"]}
@@ -78,7 +79,7 @@ async function train(api: Api, task: Task, files: Files) {
   }
 }
 
-/** On how many hidden items the downloaded folder gives the runtime's answer. */
+/** On how many hidden items the downloaded folder gives the runtime's reply, whether or not it was cut off. */
 async function agreement(
   db: Db,
   runtime: RuntimeClient,
@@ -93,7 +94,7 @@ async function agreement(
     join(folder, "model"),
     items.map(({ prompt }) => prompt),
   ).finally(remove);
-  return here.filter(({ answer }, index) => answer === there[index]).length;
+  return here.filter(({ messages }, index) => messages.at(-1)?.content === there[index]).length;
 }
 
 export function realModel(): Promise<Measurement> {
