@@ -28,20 +28,25 @@ interface Means extends Terms {
   post: number | null;
   postCutOff: number | null;
   validShare: number;
-  tasks: string[];
 }
 
 export async function viewSide(db: Tx, side: Side) {
   const { run, from, to } = await loadSide(db, side);
-  const rows = await db.$queryRaw<Means[]>`
+  const inRange = Prisma.sql`g."runId" = ${run.id} AND g.step BETWEEN ${from} AND ${to}`;
+  const means = db.$queryRaw<Means[]>`
     SELECT g.step, count(*)::int AS episodes, avg(e.reward) AS reward, var_samp(e.reward) AS variance,
       avg(e.validation) AS validation, avg(e.quality) AS quality, avg(e.speed) AS speed, avg(e.penalty) AS penalty,
       avg(e.post) AS post, avg(e."postCutOff") AS "postCutOff",
-      avg((e."jobId" IS NOT NULL)::int::float8) AS "validShare", array_agg(DISTINCT g.task) AS tasks
+      avg((e."jobId" IS NOT NULL)::int::float8) AS "validShare"
     FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
-    WHERE g."runId" = ${run.id} AND g.step BETWEEN ${from} AND ${to} AND e.status = 'scored'
+    WHERE ${inRange} AND e.status = 'scored'
     GROUP BY ROLLUP (g.step) HAVING count(*) > 0 ORDER BY g.step NULLS LAST`;
-  const whole = rows.pop();
+  // Asked apart, as a DISTINCT among those means would make Postgres sort every episode twice.
+  const played = db.$queryRaw<{ task: string }[]>`
+    SELECT task FROM (SELECT task, array_agg(id) AS ids FROM "Group" g WHERE ${inRange} GROUP BY task) tasks
+    WHERE EXISTS (SELECT FROM "Episode" WHERE "groupId" = ANY(ids) AND status = 'scored') ORDER BY task`;
+  const [rows, taskRows] = await Promise.all([means, played]);
+  const [whole, tasks] = [rows.pop(), taskRows.map(({ task }) => task)];
   const versions = run.taskVersions;
   const parent =
     run.parentId === null ? null : await db.run.findUnique({ where: { id: run.parentId }, select: { name: true } });
@@ -53,8 +58,8 @@ export async function viewSide(db: Tx, side: Side) {
     checkpoint: run.parentStep === null ? null : { step: run.parentStep, of: parent?.name ?? "a deleted run" },
     from,
     to,
-    taskVersions: Object.fromEntries((whole?.tasks ?? []).map((task) => [task, versions[task] ?? ""])),
-    whole: whole ? { ...whole, terms: weigh(whole, run.config.reward) } : null,
+    taskVersions: Object.fromEntries(tasks.map((task) => [task, versions[task] ?? ""])),
+    whole: whole ? { ...whole, tasks, terms: weigh(whole, run.config.reward) } : null,
     steps: rows.map(({ step, reward, post, validShare }) => ({ step: Number(step), reward, post, validShare })),
   };
 }

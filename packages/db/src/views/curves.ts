@@ -95,9 +95,11 @@ async function stepsOf(db: Tx, run: StoredRun, lastStep: number, query: CurveQue
       avg((g.step - 1 - g.checkpoint)::float8) AS lag, avg((NOT g."hasSignal")::int::float8) AS "noSignal"
     FROM ${episodes} WHERE g.step <= ${lastStep} GROUP BY g.step ORDER BY g.step`;
   const counts = db.$queryRaw<{ step: number; isModel: boolean; name: string; count: number }[]>`
-    SELECT g.step, c.place = 1 AS "isModel", c.name, count(*)::int
-    FROM ${episodes} JOIN "Job" j ON j.id = e."jobId", unnest(j."baseModel" || e."primeRlKeys") WITH ORDINALITY c(name, place)
-    WHERE g.step <= ${lastStep} AND c.name IS NOT NULL GROUP BY 1, 2, 3`;
+    SELECT step, c.place = 1 AS "isModel", c.name, sum(jobs)::int AS count FROM (
+      SELECT g.step, j."baseModel", e."primeRlKeys", count(*) AS jobs
+      FROM ${episodes} JOIN "Job" j ON j.id = e."jobId" WHERE g.step <= ${lastStep} GROUP BY 1, 2, 3
+    ) alike, unnest("baseModel" || "primeRlKeys") WITH ORDINALITY c(name, place)
+    WHERE c.name IS NOT NULL GROUP BY 1, 2, 3`;
   const stored = db.step.findMany({ where: { runId: run.id }, select: { number: true, metrics: true } });
   const [rows, choices, updates] = await Promise.all([means, counts, stored]);
 

@@ -96,11 +96,11 @@ async function listedIds(db: Tx, search: Omit<EpisodeSearch, "cursor">, skip = 0
   return (await db.episode.findMany({ ...listed, select: { id: true } })).map(({ id }) => id);
 }
 
-/** It reads for only a moment, so that a long search can show its progress. */
-async function searchText(db: Tx, search: EpisodeSearch, text: string, total: number) {
+/** It reads for only a moment, so that a long search can show its progress. `searched` is null if none can match. */
+async function searchText(db: Tx, search: EpisodeSearch, text: string) {
   const matches = new Map<string, Excerpt | null>();
   const ofRun = await mayHold(db, text, search, SCAN.most);
-  if (ofRun.size === 0) return { matches, searched: total };
+  if (ofRun.size === 0) return { matches, searched: null };
 
   const isRare = ofRun.size < SCAN.most;
   const ids = await listedIds(db, search, search.cursor, isRare ? undefined : SCAN.most);
@@ -145,8 +145,10 @@ export async function findNeighbours(db: Tx, search: Omit<EpisodeSearch, "cursor
 /** The next matches from `cursor` on. */
 export async function findEpisodes(db: Tx, search: EpisodeSearch) {
   await loadRun(db, search.runId);
-  const total = await db.episode.count({ where: whereOf(search) });
-  const { matches, searched } = await (search.text ? searchText(db, search, search.text, total) : listPage(db, search));
+  const [total, { matches, searched }] = await Promise.all([
+    db.episode.count({ where: whereOf(search) }),
+    search.text ? searchText(db, search, search.text) : listPage(db, search),
+  ]);
   const include = {
     group: { select: { number: true, isHeldOut: true, step: true, task: true } },
     job: { select: { status: true, baseModel: true } },
@@ -157,7 +159,7 @@ export async function findEpisodes(db: Tx, search: EpisodeSearch) {
     orderBy: SORTED[search.order],
     omit: { draftJson: true },
   });
-  return { episodes: rows.map((row) => ({ ...row, excerpt: matches.get(row.id) ?? null })), searched, total };
+  return { episodes: rows.map((row) => ({ ...row, excerpt: matches.get(row.id) ?? null })), searched: searched ?? total, total };
 }
 
 /** The commonest probe errors and crashes, each with how many episodes it struck. */

@@ -49,17 +49,22 @@ export function viewHeldOut(db: Tx, runId: string): Promise<HeldOutSummary[]> {
     GROUP BY g.checkpoint HAVING bool_and(g."finishedAt" IS NOT NULL) ORDER BY g.checkpoint`;
 }
 
+/** Each run's mean reward at each of its steps. */
+function rewardCurves(db: Tx) {
+  return db.$queryRaw<{ runId: string; rewards: (number | null)[] }[]>`
+    SELECT "runId", array_agg(reward ORDER BY step) AS rewards FROM (
+      SELECT g."runId", g.step, sum(total) / nullif(sum(scored), 0)::float8 AS reward
+      FROM "Run" r JOIN "Group" g ON g."runId" = r.id AND g.step <= r."stepsDone" JOIN (
+        SELECT "groupId", sum(reward) AS total, count(reward) AS scored FROM "Episode" GROUP BY "groupId"
+      ) e ON e."groupId" = g.id
+      GROUP BY g."runId", g.step) steps
+    GROUP BY "runId"`;
+}
+
 export async function listRuns(db: Tx) {
   const runs = (await db.run.findMany({ orderBy: { createdAt: "desc" } })).map(toStoredRun);
   const ids = runs.map(({ id }) => id);
-  const costOf = await runCosts(db, ids);
-  const results = await resultsOfRuns(db, ids);
-  const curves = await db.$queryRaw<{ runId: string; rewards: (number | null)[] }[]>`
-    SELECT "runId", array_agg(reward ORDER BY step) AS rewards FROM (
-      SELECT g."runId", g.step, avg(e.reward) AS reward
-      FROM "Run" r JOIN "Group" g ON g."runId" = r.id AND g.step <= r."stepsDone" JOIN "Episode" e ON e."groupId" = g.id
-      GROUP BY g."runId", g.step) steps
-    GROUP BY "runId"`;
+  const [curves, costOf, results] = await Promise.all([rewardCurves(db), runCosts(db, ids), resultsOfRuns(db, ids)]);
   return runs.map(({ id, name, notes, status, stepsDone, config, createdAt, archivedAt, parentStep, studyId }) => {
     const rewards = curves.find(({ runId }) => runId === id)?.rewards ?? [];
     const width = Math.ceil(rewards.length / SPARKLINE_POINTS);
