@@ -22,6 +22,7 @@ from .lengths import Reading
 from .lora import fuse_adapters
 from .memory import free_unused_memory
 from .precision import dtype_on
+from .products import use_onednn
 from .tree_attention import enable_tree_attention
 
 ALL_LINEAR = "all-linear"
@@ -84,6 +85,7 @@ class ModelLibrary:
 def prepared(model: Any) -> Any:
     enable_tree_attention(model)
     make_stoppable(model)
+    use_onednn(model)
     return model.eval().requires_grad_(False)
 
 

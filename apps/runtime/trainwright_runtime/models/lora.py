@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from .precision import product_dtype
+from .products import suits_onednn
 
 
 def fuse_adapters(model: Any) -> None:
@@ -20,6 +21,7 @@ def fuse_adapters(model: Any) -> None:
 class _AdaptedLinear:
     def __init__(self, layer: Any) -> None:
         [name] = layer.active_adapters
+        self._base = layer.base_layer
         self._weight, self._bias = layer.base_layer.weight, layer.base_layer.bias
         self._down, self._up, self._scale = layer.lora_A[name].weight, layer.lora_B[name].weight, layer.scaling[name]
         # Autocast would convert a frozen weight again in every pass.
@@ -30,9 +32,13 @@ class _AdaptedLinear:
         if dtype not in self._weights:
             self._weights[dtype] = self._weight.to(dtype)
         rows = states.flatten(0, -2).to(dtype)
-        # The adapter's part goes first. Added to an output that was already rounded, a small one would be lost.
-        outputs = linear(linear(rows, self._down.to(dtype)), self._up.to(dtype))
-        outputs.addmm_(rows, self._weights[dtype].T, beta=self._scale)
-        if self._bias is not None:
-            outputs += self._bias
+        narrow, up = linear(rows, self._down.to(dtype)), self._up.to(dtype)
+        outputs: Tensor
+        if suits_onednn(self._weight):
+            outputs = self._base(rows).addmm_(narrow, up.T, alpha=self._scale)
+        else:
+            # The adapter's part goes first. Added to an output already rounded to bfloat16, a small one would be lost.
+            outputs = linear(narrow, up).addmm_(rows, self._weights[dtype].T, beta=self._scale)
+            if self._bias is not None:
+                outputs += self._bias
         return outputs.view(*states.shape[:-1], -1)
