@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createCaller } from "@trainwright/api";
+import { sum } from "@trainwright/core";
 import { connectDb } from "@trainwright/db";
 import { connectBus } from "@trainwright/queue";
 import type { ServiceName } from "@trainwright/services";
@@ -18,6 +19,21 @@ export async function millisecondsOf(work: () => Promise<unknown>): Promise<numb
   const startedAt = performance.now();
   await work();
   return performance.now() - startedAt;
+}
+
+/** On a virtual machine, the host's other guests slow a benchmark in a way that nothing inside it shows. */
+export function watchStolenShare(): () => number {
+  function ticks() {
+    const [user = 0, nice = 0, system = 0, , , irq = 0, softIrq = 0, stolen = 0] = existsSync("/proc/stat")
+      ? readFileSync("/proc/stat", "utf8").split(/\s+/, 9).slice(1).map(Number)
+      : [];
+    return { stolen, wanted: sum([user, nice, system, irq, softIrq, stolen]) };
+  }
+  const before = ticks();
+  return () => {
+    const { stolen, wanted } = ticks();
+    return rounded((stolen - before.stolen) / (wanted - before.wanted || 1), 2);
+  };
 }
 
 async function connect(names: ServiceName[], nodes?: number) {

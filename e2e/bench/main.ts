@@ -6,6 +6,7 @@ import { reportErrors } from "../../apps/cli/src/report-errors.ts";
 import { dashboard } from "./dashboard.ts";
 import { hiddenEval } from "./eval.ts";
 import { faults } from "./faults.ts";
+import { watchStolenShare } from "./harness.ts";
 import { learning } from "./learning.ts";
 import { live } from "./live.ts";
 import { memory } from "./memory.ts";
@@ -61,10 +62,13 @@ const program = new Command("npm run bench --")
     "for real-step, the folder that holds banking77's train.csv; for real-data, sft and eval, the one above it",
   )
   .action(async (name: keyof typeof BENCHMARKS, options: BenchOptions) => {
+    const stolenSince = watchStolenShare();
     const { text, details, ...result } = await BENCHMARKS[name](options);
+    const stolenShare = stolenSince();
     const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
+    const stolen = `The host took ${Math.round(100 * stolenShare)}% of the time that this machine wanted to compute.`;
     const verdict = `${name}: ${result.value} ${result.unit} on ${machine}; target ${result.meetsTarget ? "met" : "missed"}`;
-    printResult(options, { name, ...result, machine, ...details }, `${text}\n${verdict}`);
+    printResult(options, { name, ...result, machine, stolenShare, ...details }, `${text}\n${stolen}\n${verdict}`);
     if (!result.meetsTarget) process.exitCode = 1;
   });
 
