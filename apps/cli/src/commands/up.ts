@@ -29,9 +29,11 @@ const DOWN_WITHIN_MS = 180_000;
 
 const named = (holders: ServiceHolder[]) => holders.map(({ command, pid }) => `${command} (process ${pid})`).join(", ");
 
-async function runErrand(errand: Errand): Promise<void> {
+/** Returns its exit code. It prints its own errors. */
+async function runErrand(errand: Errand): Promise<number | null> {
   const [program, ...args] = typescriptCommand("apps/cli/src/scripts/up-errands.ts");
-  await once(spawn(program, [...args, errand], { stdio: ["ignore", "inherit", "inherit"] }), "close");
+  const [code] = await once(spawn(program, [...args, errand], { stdio: ["ignore", "inherit", "inherit"] }), "close");
+  return code;
 }
 
 /** Starts an `up` that no terminal owns, and returns once it holds every service. */
@@ -51,7 +53,11 @@ async function handOver(env: Env): Promise<void> {
 async function serve(env: Env, interrupted: AbortSignal, detach?: boolean): Promise<void> {
   const { lost, release } = await holdServices(env, [...SERVICES]);
   try {
-    if (!interrupted.aborted) await runErrand("launchFirstRun");
+    const failure = !interrupted.aborted && (await runErrand("launchFirstRun"));
+    if (failure && !interrupted.aborted) {
+      process.exitCode = failure;
+      return;
+    }
     const place = `Data and logs are in ${env.TRAINWRIGHT_HOME}.`;
     if (detach && !interrupted.aborted) {
       await handOver(env);
