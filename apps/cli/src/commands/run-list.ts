@@ -1,18 +1,27 @@
+import { once } from "node:events";
+import { get } from "node:http";
+import { json } from "node:stream/consumers";
 import type { Api } from "@trainwright/api";
 import { formatScore } from "@trainwright/core";
-import { holdServices, readEnv } from "@trainwright/services";
+import { holdServices, readEnv, SetupError } from "@trainwright/services";
 import { type OutputOptions, printResult, table } from "../output.ts";
-import { Remote, remote } from "../remote.ts";
+import { remote } from "../remote.ts";
 
 type Runs = Awaited<ReturnType<Api["runs"]["list"]>>;
 
-const listedBy = (server: Remote) => server.call("runs.list") as Promise<Runs>;
+/** Not by `fetch`, which takes longer to load than the rest of this command. */
+async function listedAt(webUrl: string): Promise<Runs> {
+  const [response] = await once(get(`${webUrl}/api/trpc/runs.list`), "response");
+  const { result, error } = (await json(response)) as { result?: { data: Runs }; error?: { message: string } };
+  if (!result) throw new SetupError(`${webUrl} answered ${response.statusCode}: ${error?.message}`);
+  return result.data;
+}
 
 /** Loading the routers and the database's client takes a second, and a running web app has done that already. */
 async function localRuns(): Promise<Runs> {
   const { addresses, release } = await holdServices(readEnv(), []);
   try {
-    if (addresses.openWebUrl) return await listedBy(new Remote(addresses.openWebUrl));
+    if (addresses.openWebUrl) return await listedAt(addresses.openWebUrl);
     const { withServices } = await import("../with-api.ts");
     return await withServices(["data"], ({ api }) => api.runs.list());
   } finally {
@@ -22,7 +31,7 @@ async function localRuns(): Promise<Runs> {
 
 export async function list(options: OutputOptions): Promise<void> {
   const server = remote();
-  const runs = await (server ? listedBy(server) : localRuns());
+  const runs = await (server ? (server.call("runs.list") as Promise<Runs>) : localRuns());
   const rows = runs.map((each) => [
     each.runId,
     each.name,

@@ -159,7 +159,11 @@ export async function findEpisodes(db: Tx, search: EpisodeSearch) {
     orderBy: SORTED[search.order],
     omit: { draftJson: true },
   });
-  return { episodes: rows.map((row) => ({ ...row, excerpt: matches.get(row.id) ?? null })), searched: searched ?? total, total };
+  return {
+    episodes: rows.map((row) => ({ ...row, excerpt: matches.get(row.id) ?? null })),
+    searched: searched ?? total,
+    total,
+  };
 }
 
 /** The commonest probe errors and crashes, each with how many episodes it struck. */

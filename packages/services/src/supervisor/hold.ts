@@ -6,14 +6,11 @@ import { createInterface } from "node:readline";
 import { InputError, messageOf } from "@trainwright/core";
 import { childEnv, type Env } from "../env.ts";
 import { withLock } from "../install/cache.ts";
-import { ensurePostgres, ensureRedis, ensureSandbox } from "../install/programs.ts";
-import { ensureRuntime, ensureTinker } from "../install/python.ts";
-import { ensureWebBuild } from "../install/web.ts";
 import { ROOT, typescriptCommand } from "../paths.ts";
 import { SetupError } from "../run-program.ts";
 import { nodeDevices } from "./devices.ts";
 import { logFile, supervisorFile } from "./home.ts";
-import type { Addresses, Programs, ServiceName } from "./stack.ts";
+import type { Addresses, ServiceName } from "./stack.ts";
 import type { HoldReply, HoldRequest } from "./supervisor.ts";
 
 export interface Hold {
@@ -33,7 +30,9 @@ export async function holdServices(env: Env, services: ServiceName[]): Promise<H
     throw new InputError(`TRAINWRIGHT_HOME cannot be used: ${messageOf(error)}`);
   }
   const command = ["trainwright", ...process.argv.slice(2)].join(" ");
-  const request = { pid: process.pid, command, services, env, programs: await installFor(env, services) };
+  // The installers bring in the sandbox and the database's client, which a command that needs no service can do without.
+  const programs = services.length > 0 ? await (await import("./install-for.ts")).installFor(env, services) : {};
+  const request = { pid: process.pid, command, services, env, programs };
   if (services.includes("runtimes"))
     console.error(`Starting services, with nodes on ${(await nodeDevices(env)).join(", ")}…`);
 
@@ -54,18 +53,6 @@ export async function holdServices(env: Env, services: ServiceName[]): Promise<H
   if ("addresses" in reply) return { addresses: reply.addresses, lost: lost.signal, release };
   await release();
   throw reply.isInputError ? new InputError(reply.error) : new SetupError(reply.error);
-}
-
-async function installFor(env: Env, services: ServiceName[]): Promise<Partial<Programs>> {
-  const programs: Partial<Programs> = {};
-  // First, so that a machine with no sandbox hears so before the large downloads.
-  if (services.includes("worker")) programs.sandbox = (await ensureSandbox(env)).programs;
-  if (services.includes("data") && !env.DATABASE_URL) programs.postgresFolder = await ensurePostgres(env);
-  if (services.includes("data") && !env.REDIS_URL) programs.redis = await ensureRedis(env);
-  if (services.includes("runtimes")) programs.python = await ensureRuntime(env);
-  if (services.includes("runtimes") && env.TINKER_API_KEY) programs.tinkerPython = await ensureTinker(env);
-  if (services.includes("web") && !env.TRAINWRIGHT_DEV) await ensureWebBuild(env);
-  return programs;
 }
 
 /** Null if no supervisor answers: there is none, it was killed, or it was just leaving. */

@@ -9,6 +9,8 @@ import type { StartContext } from "./stack.ts";
 
 const WORKER = "apps/worker/src/main.ts";
 const DEFAULT_WEB_PORT = 3000;
+/** Optimising Prisma's WebAssembly takes Node some 50 MB for a moment, which glibc would otherwise keep for good. */
+const RETURNED_HEAP = { MALLOC_MMAP_THRESHOLD_: "65536" };
 
 export async function startWorkers(context: StartContext) {
   const { TRAINWRIGHT_WORKERS: length } = context.env;
@@ -28,6 +30,7 @@ async function startWorker({ env, programs, addresses, run }: StartContext, name
       : typescriptCommand(WORKER),
     cwd: ROOT,
     env: {
+      ...RETURNED_HEAP,
       DATABASE_URL: addresses.databaseUrl,
       REDIS_URL: addresses.redisUrl,
       RUNTIME_TOKEN: addresses.runtimeToken,
@@ -73,6 +76,7 @@ export async function startWeb({ env, addresses, run }: StartContext) {
     ],
     cwd: WEB,
     env: {
+      ...RETURNED_HEAP,
       DATABASE_URL: addresses.databaseUrl,
       REDIS_URL: addresses.redisUrl,
       NEXT_TELEMETRY_DISABLED: "1",
