@@ -1,11 +1,15 @@
 /** Follows a run from the terminal. */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { formatCost, formatHeldOut, formatScore, formatShare, plural, SELF_ENDS } from "@trainwright/core";
 import { MODE_OUTPUTS, type Run, SCORES } from "./modes.ts";
 import { INTERRUPTED_EXIT_CODE, type OutputOptions, printProgress, printResult, table } from "./output.ts";
 import { endPodsOf, podsOf } from "./pods.ts";
 import { clearStatus, StatusLine } from "./status-line.ts";
 import type { Connection } from "./with-api.ts";
+
+/** Each look is some 25 queries, on the cores that the run trains on. */
+const REST_MS = 800;
 
 /** Shows progress until the run stops. Ctrl-C pauses it. */
 export async function follow({ api, changes }: Connection, runId: string): Promise<Run> {
@@ -23,6 +27,7 @@ export async function follow({ api, changes }: Connection, runId: string): Promi
     }
     if (run.status !== "running") break;
     status.show(await api.runs.progress({ runId }));
+    await sleep(REST_MS);
   }
   clearStatus();
   if (run.status === "running") {
