@@ -11,16 +11,18 @@ from transformers import AutoConfig, AutoModelForCausalLM
 
 from trainwright_runtime.errors import RefusedError
 from trainwright_runtime.models.chat import ChatFormat
-from trainwright_runtime.models.library import usable_device
+from trainwright_runtime.models.library import trainable_copy, trainable_parameters, usable_device
+from trainwright_runtime.sampling.prefix_cache import PASS_TOKENS
 from trainwright_runtime.sampling.row import Row
 from trainwright_runtime.sampling.sampler import Sampler
-from trainwright_runtime.schemas import Trajectory
+from trainwright_runtime.schemas import Lora, Trajectory
 
 SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 LLAMA_LIKE = SMALL | {"intermediate_size": 32, "num_key_value_heads": 2, "head_dim": 16}
 LINEAR_ATTENTION = {"linear_num_key_heads": 2, "linear_num_value_heads": 2, "linear_key_head_dim": 8}
 ARCHITECTURES = {
     "llama": LLAMA_LIKE,
+    "qwen2": LLAMA_LIKE | {"use_sliding_window": True, "sliding_window": 6, "max_window_layers": 1},
     "gpt2": SMALL,
     "mistral": LLAMA_LIKE | {"sliding_window": 6},
     "qwen3_moe": LLAMA_LIKE | {"num_experts": 2, "num_experts_per_tok": 1, "moe_intermediate_size": 16},
@@ -55,6 +57,18 @@ def test_the_ratio_is_1_across_turns_of_uneven_length(other):
     assert logprob_gaps(other.model, batch).abs().max() < 1e-3
     # A trajectory alone goes through transformers' own attention.
     assert all(logprob_gaps(other.model, [each]).abs().max() < 1e-3 for each in batch)
+
+
+def test_an_adapter_samples_as_it_trains_after_a_prompt_of_several_passes(other, monkeypatch):
+    monkeypatch.setitem(PASS_TOKENS, "cpu", 4)
+    model = trainable_copy(other, Lora(rank=2, alpha=4, target_modules=["all-linear"]))
+    for parameter in trainable_parameters(model).values():
+        parameter.data.normal_(0, 0.1)
+    row = Row(random.Random(0), 1.0, 4, 256)
+    row.give(list(range(10, 20)))
+    Sampler(model, frozenset()).turn([row])
+    batch = [Trajectory(token_ids=row.token_ids, logprobs=row.logprobs, advantage=1)]
+    assert logprob_gaps(model, batch).abs().max() < 1e-3
 
 
 def test_lora_trains_it(other):

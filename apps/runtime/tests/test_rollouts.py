@@ -6,6 +6,7 @@ from lookup_job import SYSTEM_PROMPT, TOOLS, job_spec, play, run_job
 
 from trainwright_runtime.errors import JobCrashError
 from trainwright_runtime.models.chat import ChatFormat
+from trainwright_runtime.models.layers import checked_by
 from trainwright_runtime.sampling.drafter import NgramDrafter
 from trainwright_runtime.sampling.row import Row
 from trainwright_runtime.sampling.sampler import Sampler
@@ -94,7 +95,7 @@ def test_drafts_change_no_token_and_no_logprob(base, kind, limits):
 def test_drafts_save_passes(base):
     def passes(drafter):
         seen = []
-        with base.model.register_forward_hook(lambda *_: seen.append(1)):
+        with checked_by(lambda: seen.append(1)):
             play(base, job_spec({"temperature": 0.5}), drafter=drafter)
         return len(seen)
 

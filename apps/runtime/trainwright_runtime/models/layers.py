@@ -28,6 +28,11 @@ def checked_by(check: Callable[[], None]) -> Iterator[None]:
         _CHECK.reset(token)
 
 
+def check_now() -> None:
+    if check := _CHECK.get():
+        check()
+
+
 @contextmanager
 def checkpointed(model: Any) -> Iterator[None]:
     """Keeps only each layer's input. transformers' own switch needs training mode, which would turn dropout on."""

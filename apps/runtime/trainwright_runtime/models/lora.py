@@ -21,7 +21,7 @@ def fuse_adapters(model: Any) -> None:
 class _AdaptedLinear:
     def __init__(self, layer: Any) -> None:
         [name] = layer.active_adapters
-        self._base = layer.base_layer
+        self._base = layer.base_layer.forward
         self._weight, self._bias = layer.base_layer.weight, layer.base_layer.bias
         self._down, self._up, self._scale = layer.lora_A[name].weight, layer.lora_B[name].weight, layer.scaling[name]
         # Autocast would convert a frozen weight again in every pass.
@@ -41,4 +41,4 @@ class _AdaptedLinear:
             outputs = linear(narrow, up).addmm_(rows, self._weights[dtype].T, beta=self._scale)
             if self._bias is not None:
                 outputs += self._bias
-        return outputs.view(*states.shape[:-1], -1)
+        return outputs.view(*states.shape[:-1], outputs.shape[1])

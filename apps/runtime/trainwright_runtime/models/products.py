@@ -17,9 +17,9 @@ SMALLEST_WEIGHT = 1 << 16
 
 def use_onednn(model: Any) -> None:
     if is_large(model):
-        for layer in model.modules():
-            if type(layer) is torch.nn.Linear:
-                layer.forward = partial(_forward, layer)
+        layers: list[Any] = [layer for layer in model.modules() if type(layer) is torch.nn.Linear]
+        for layer in layers:
+            layer.forward = partial(_forward, layer)
 
 
 def suits_onednn(weight: Tensor) -> bool:

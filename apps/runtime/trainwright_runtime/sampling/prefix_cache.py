@@ -12,6 +12,7 @@ from torch import Tensor
 from ..models.memory import cacheable_tokens
 from ..models.prefix_tree import NO_SLOTS, PrefixTree, Slots
 from ..models.tree_attention import Span, TreePass
+from .lean_forward import LeanForward, has_lean_forward
 from .row import Row
 
 PASS_TOKENS = {"cpu": 1024}
@@ -25,7 +26,8 @@ FREE = -1
 
 class PrefixCache:
     def __init__(self, model: Any) -> None:
-        self.model = model
+        self.model, self._device = model, model.device
+        self._lean_forward = LeanForward(model) if has_lean_forward(model) else None
         self._most_tokens = cacheable_tokens(model)
         self._clear()
 
@@ -67,15 +69,22 @@ class PrefixCache:
         all_wanted = {slot for slots in wanted for slot in slots}
         places: dict[int, int] = {}
         logits = []
-        for part in _in_passes(spans, PASS_TOKENS.get(self.model.device.type, ACCELERATOR_PASS_TOKENS)):
+        for part in _in_passes(spans, PASS_TOKENS.get(self._device.type, ACCELERATOR_PASS_TOKENS)):
             tree_pass = TreePass(part, self.model)
-            tree_pass.store = partial(self._store, torch.from_numpy(tree_pass.slots).to(self.model.device))
+            tree_pass.store = partial(self._store, torch.from_numpy(tree_pass.slots).to(self._device))
             kept = {slot: index for index, slot in enumerate(tree_pass.slots.tolist()) if slot in all_wanted}
             places |= {slot: place for place, slot in enumerate(kept, len(places))}
-            indexes = torch.tensor(list(kept.values()), dtype=torch.long, device=self.model.device)
-            logits.append(self.model(**tree_pass.inputs(self._tree), logits_to_keep=indexes).logits[0])
+            indexes = torch.tensor(list(kept.values()), dtype=torch.long, device=self._device)
+            logits.append(self._logits(tree_pass, indexes))
         self._evict()
         return torch.cat(logits), [[places[slot] for slot in slots] for slots in wanted]
+
+    def _logits(self, tree_pass: TreePass, kept: Tensor) -> Tensor:
+        inputs = tree_pass.inputs(self._tree)
+        if self._lean_forward:
+            return self._lean_forward(inputs["input_ids"], inputs["position_ids"], tree_pass, kept)
+        logits: Tensor = self.model(**inputs, logits_to_keep=kept).logits[0]
+        return logits
 
     def _store(self, slots: Tensor, layer: int, *new: Tensor) -> tuple[Tensor, Tensor]:
         stored = self._layers.get(layer)

@@ -61,17 +61,18 @@ class Sampler:
 
 def _draw(logits_BV: Tensor, rows: list[Row]) -> None:
     """Each row draws from its own generator, so its tokens do not depend on who shares the batch."""
-    temperature_B = logits_BV.new_tensor([row.temperature for row in rows])
-    greedy_B = temperature_B == 0
-    logprobs_BV = (logits_BV / temperature_B.masked_fill(greedy_B, 1)[:, None]).log_softmax(dim=-1)
+    temperatures = [row.temperature or 1 for row in rows]
+    is_scaled = any(temperature != 1 for temperature in temperatures)
+    scaled_BV = logits_BV / logits_BV.new_tensor(temperatures)[:, None] if is_scaled else logits_BV
+    logprobs_BV = scaled_BV.log_softmax(dim=-1)
     cumulative_BV = logprobs_BV.exp().cumsum(dim=-1)
     if cumulative_BV[:, -1].isnan().any():
         raise DivergedError
     # In (0, 1], so a token of probability 0 at either end is never picked.
     draws_B = logits_BV.new_tensor([1 - row.rng.random() for row in rows]) * cumulative_BV[:, -1]
     tokens_B = torch.searchsorted(cumulative_BV, draws_B[:, None])[:, 0]
-    if greedy_B.any():
-        tokens_B = torch.where(greedy_B, logits_BV.argmax(dim=-1), tokens_B)
+    if greedy := [index for index, row in enumerate(rows) if row.temperature == 0]:
+        tokens_B[greedy] = logits_BV.argmax(dim=-1)[greedy]
     for index, row in enumerate(rows):
         if row.choices:
             allowed = row.allowed_ids
