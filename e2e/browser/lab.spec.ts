@@ -6,11 +6,9 @@ import { card, dots, openAll, runEnds, test } from "./fixtures.ts";
 
 const CIPHER = requireTask(QUICK_TASKS, "quick.cipher");
 
-test("an episode from outside is live, with its pilot's curve at the call, and then on its board", async ({
-  page,
-  api,
-  hold,
-}) => {
+test("an episode from outside is live, with its pilot's curve at the call, and then on its board", {
+  tag: "@long",
+}, async ({ page, api, hold }) => {
   const agent = new Outsider(api, { tasks: [CIPHER.name], groupsPerStep: 1, groupSize: 1 });
   const { state } = await agent.start({ suite: "quick" });
   await page.goto(`/episodes/${state?.episodeId}`);

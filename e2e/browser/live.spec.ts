@@ -49,7 +49,11 @@ test("a run launched from the form is watched live, down to one episode's arithm
   expect(loads).toBe(1);
 });
 
-test("a run is paused, resumed and cancelled, and the list in another tab follows", async ({ page, context, hold }) => {
+test("a run is paused, resumed and cancelled, and the list in another tab follows", { tag: "@long" }, async ({
+  page,
+  context,
+  hold,
+}) => {
   await hold("playEpisode");
   const list = await context.newPage();
   await list.goto("/");

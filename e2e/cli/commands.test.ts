@@ -231,7 +231,9 @@ test.concurrent.each([
   expect([code, stdout, stderr.trim().split("\n")]).toEqual([2, "", [expect.stringContaining(message)]]);
 });
 
-test("mcp serves a client on stdio, and evaluate plays a suite after saying what its check costs", async () => {
+test("mcp serves a client on stdio, and evaluate plays a suite after saying what its check costs", {
+  tags: "long",
+}, async () => {
   const client = new Client({ name: "visitor", version: "1" });
   const args = [join(ROOT, "apps/cli/bin/trainwright.mjs"), "mcp"];
   await client.connect(

@@ -98,7 +98,9 @@ async function laptop(name: string) {
   return { ...own, env: { ...own.env, TRAINWRIGHT_URL: `${stack.addresses.webUrl}/`, TRAINWRIGHT_TOKEN: token } };
 }
 
-test("the manual's Python example launches a run, and the command line reads it from afar", async () => {
+test("the manual's Python example launches a run, and the command line reads it from afar", {
+  tags: "long",
+}, async () => {
   const away = await laptop("python");
   const example = readFileSync(join(ROOT, "docs/team.md"), "utf8").match(/```python\n(.*?)```/s)?.[1];
   expect(await runProgram(["python3", "-c", String(example)], { env: away.env })).toMatch(

@@ -66,7 +66,7 @@ async function check(app: App, runpod: FakeRunpod, plant: Plant = {}) {
   return { ...diagnosis, named, discarded: tinker.discarded };
 }
 
-test("with nothing wrong every link passes, cheapest first, and nothing is left that costs", async ({
+test("with nothing wrong every link passes, cheapest first, and nothing is left that costs", { tags: "long" }, async ({
   app,
   runpod,
 }) => {

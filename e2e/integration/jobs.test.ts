@@ -69,7 +69,7 @@ test("the weaker base model is measured against the stronger one's baseline", as
   expect(lift(job)).toBeLessThan(0);
 });
 
-test("a bad job ends with its cause, and the next job on its node runs normally", async ({ app }) => {
+test("a bad job ends with its cause, and the next job on its node runs normally", { tags: "long" }, async ({ app }) => {
   // Of the rollouts that the probe makes up, none is this long.
   const inTraining = (...fault: string[]) =>
     jobWithReward("if len(messages) > 5:", ...fault.map((line) => `    ${line}`), "return 0");
