@@ -166,7 +166,8 @@ test("a job that misbehaves only once it trains is a crash too, and the node goe
 });
 
 test("no hidden item reaches the agent, and no hidden answer reaches a node", async ({ app }) => {
-  const rows = Array.from({ length: 120 }, (_, index) => `Who is q${index}q?,a${index}a`);
+  // An answer of letters and digits alone could turn up by chance, in a digest or an id.
+  const rows = Array.from({ length: 120 }, (_, index) => `Who is q${index}q?,person ${index} of old`);
   const [file, settings] = [
     Buffer.from(["input,answer", ...rows].join("\n")),
     { name: "secrets", baseModels: ["nano-small"] },
