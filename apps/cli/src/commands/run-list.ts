@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { json } from "node:stream/consumers";
 import type { Api } from "@trainwright/api";
-import { formatScore } from "@trainwright/core";
+import { formatScore, messageOf } from "@trainwright/core";
 import { holdServices, readEnv, SetupError } from "@trainwright/services";
 import { type OutputOptions, printResult, table } from "../output.ts";
 import { remote } from "../remote.ts";
@@ -11,7 +11,9 @@ type Runs = Awaited<ReturnType<Api["runs"]["list"]>>;
 
 /** Not by `fetch`, which takes longer to load than the rest of this command. */
 async function listedAt(webUrl: string): Promise<Runs> {
-  const [response] = await once(get(`${webUrl}/api/trpc/runs.list`), "response");
+  const [response] = await once(get(`${webUrl}/api/trpc/runs.list`), "response").catch((error) => {
+    throw new SetupError(`${webUrl} does not answer: ${messageOf(error)}`);
+  });
   const { result, error } = (await json(response)) as { result?: { data: Runs }; error?: { message: string } };
   if (!result) throw new SetupError(`${webUrl} answered ${response.statusCode}: ${error?.message}`);
   return result.data;
