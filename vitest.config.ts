@@ -1,19 +1,17 @@
 import { defineConfig } from "vitest/config";
 
 // These only end a hang. No test measures speed.
-const timeouts = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll: { timeout: 540_000, interval: 100 } } };
-
-const tags = [{ name: "long", description: "Left to `npm test -- long`, to keep `npm test` short" }];
+const poll = { timeout: Number(process.env.TEST_WAIT_MS ?? 180_000), interval: 100 };
+const timeouts = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll } };
 
 const onServices = (name: string) => ({
   test: {
     name,
     include: [`e2e/${name}/*.test.ts`],
     globalSetup: "e2e/support/global-setup.ts",
-    // The files share the nodes, and a node trains one job at a time.
-    fileParallelism: false,
+    // More than there are cores on a laptop, as a test spends much of its time waiting for a sweep.
+    maxWorkers: 3,
     isolate: false,
-    tags,
     ...timeouts,
   },
 });
@@ -22,7 +20,7 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", include: ["{apps,packages}/*/src/**/*.test.ts"], isolate: false, ...timeouts } },
-      { test: { name: "cli", include: ["e2e/cli/*.test.ts"], fileParallelism: false, tags, ...timeouts } },
+      { test: { name: "cli", include: ["e2e/cli/*.test.ts"], fileParallelism: false, ...timeouts } },
       onServices("integration"),
       onServices("opt-in"),
     ],

@@ -5,7 +5,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sum } from "@trainwright/core";
 import { ROOT, runProgram } from "@trainwright/services";
-import getPort from "get-port";
 import { temporaryHome } from "../support/home.ts";
 import { until } from "../support/until.ts";
 import { median, millisecondsOf, rounded } from "./harness.ts";
@@ -27,13 +26,13 @@ function megabytesOf(pid: string, measure: "Pss" | "Rss"): number {
 }
 
 export async function start(): Promise<Measurement> {
-  const [home, port] = [await temporaryHome(), await getPort({ host: "127.0.0.1" })];
+  const home = await temporaryHome();
   const cwd = join(home.folder, "clone");
   await runProgram(["git", "clone", "--quiet", "--no-hardlinks", ROOT, cwd]);
   if (AS_USER.uid) await runProgram(["chown", "-R", `${NOBODY}:${NOBODY}`, home.folder]);
   const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_|XDG_|TRAINWRIGHT_)/.test(name));
-  const env = { ...Object.fromEntries(inherited), ...home.env, PORT: String(port), HOME: home.folder };
-  const get = (path: string) => fetch(`http://127.0.0.1:${port}${path}`);
+  const env = { ...Object.fromEntries(inherited), ...home.env, HOME: home.folder };
+  const get = (path: string) => fetch(`http://127.0.0.1:${home.env.PORT}${path}`);
   const json = async (path: string) => JSON.parse(await (await get(path)).text());
   const firstRun = async () => (await json("/api/trpc/runs.list")).result.data[0];
 

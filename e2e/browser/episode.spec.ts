@@ -123,7 +123,7 @@ test("episodes are filtered, ordered and paged", async ({ page, db, trained }) =
   await expect(listed).toHaveText(wanted.map(nameOf));
 });
 
-test("search finds any script in any case, and markup is shown as written", { tag: "@long" }, async ({ page }) => {
+test("search finds any script in any case, and markup is shown as written", async ({ page }) => {
   const text =
     "<scratchpad>y</scratchpad> <script>throw 1</script> 你好 内部 ガイド Привет οδός cafe\u0301 مرحبا (a+b)";
   const small = { Steps: "1", "Groups per step": "1", "Group size": "2", Turns: "1" };

@@ -2,26 +2,17 @@ import { readFile } from "node:fs/promises";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { type Api, createCaller } from "@trainwright/api";
 import { connectDb, type Db } from "@trainwright/db";
+import { restore } from "@trainwright/db/backup";
 import { connectBus, type QueueName } from "@trainwright/queue";
-import { type Addresses, SERVICES } from "@trainwright/services";
+import { type Addresses, holdServices, MIGRATIONS, readEnv, SERVICES } from "@trainwright/services";
 import { startServices } from "../support/home.ts";
-
-/** Speed is unpaid and steps are synchronous, so that the run is the same on every machine. */
-const TRAINED = {
-  name: "Trained",
-  seed: 1,
-  steps: 10,
-  tasks: ["multi-hop-2"],
-  heldOutEvery: 10,
-  maxStepsOffPolicy: 0,
-  reward: { speedWeight: 0 },
-};
+import { LEARNING_BACKUP, LEARNING_RUN } from "../support/learning-run.ts";
 
 interface Shared {
   addresses: Addresses;
   db: Db;
   api: Api;
-  /** One real nano run, which the tests read and do not change. */
+  /** A real nano run from the backup, which the tests read and do not change. */
   trained: { runId: string };
 }
 
@@ -36,9 +27,12 @@ export const test = base.extend<Fixtures, Shared>({
   addresses: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
-      const { addresses, stop } = await startServices([...SERVICES]);
+      const home = await startServices(["data"]);
+      await restore(home.addresses.databaseUrl, LEARNING_BACKUP, MIGRATIONS);
+      const { addresses, release } = await holdServices(readEnv(home.env), [...SERVICES]);
       await use(addresses);
-      await stop();
+      await release();
+      await home.stop();
     },
     { scope: "worker", timeout: 900_000 },
   ],
@@ -59,12 +53,11 @@ export const test = base.extend<Fixtures, Shared>({
     { scope: "worker" },
   ],
   trained: [
-    async ({ api }, use) => {
-      const { runId } = await api.runs.launch({ config: TRAINED });
-      await runEnds(api, { runId });
-      await use({ runId });
+    async ({ db }, use) => {
+      const { id } = await db.run.findFirstOrThrow({ where: { name: LEARNING_RUN.name } });
+      await use({ runId: id });
     },
-    { scope: "worker", timeout: 900_000 },
+    { scope: "worker" },
   ],
   baseURL: ({ addresses }, use) => use(addresses.webUrl),
 

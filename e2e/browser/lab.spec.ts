@@ -1,22 +1,22 @@
 import { readFile } from "node:fs/promises";
 import { expect } from "@playwright/test";
 import { QUICK_TASKS, requireTask } from "@trainwright/tasks";
+import { withSteps } from "../support/jobs.ts";
 import { Outsider } from "../support/outside.ts";
 import { card, dots, openAll, runEnds, test } from "./fixtures.ts";
 
 const CIPHER = requireTask(QUICK_TASKS, "quick.cipher");
 
-test("an episode from outside is live, with its pilot's curve at the call, and then on its board", {
-  tag: "@long",
-}, async ({ page, api, hold }) => {
+test("an episode from outside is live, with its pilot's curve at the call, and then on its board", async ({
+  page,
+  api,
+  hold,
+}) => {
   const agent = new Outsider(api, { tasks: [CIPHER.name], groupsPerStep: 1, groupSize: 1 });
   const { state } = await agent.start({ suite: "quick" });
   await page.goto(`/episodes/${state?.episodeId}`);
   await expect(page.getByText("played from outside")).toBeVisible();
-  await agent.write({
-    ...CIPHER.referenceJob,
-    "job.toml": String(CIPHER.referenceJob["job.toml"]).replace(/steps = \d+/, "steps = 20"),
-  });
+  await agent.write(withSteps(CIPHER.referenceJob, 20));
 
   const release = await hold("trainJob");
   const piloted = agent.call("run_pilot");

@@ -75,7 +75,7 @@ test("a config goes out and comes in as TOML, and a run is copied", async ({ pag
   expect(await shown()).toEqual(configIn(text));
 });
 
-test("runs are renamed, annotated, filtered, sorted, archived and deleted", { tag: "@long" }, async ({
+test("runs are renamed, annotated, filtered, sorted, archived and deleted", async ({
   page,
   context,
   complaints,
@@ -143,9 +143,11 @@ test("runs are renamed, annotated, filtered, sorted, archived and deleted", { ta
   for (const complaint of complaints.splice(0)) expect(complaint).toContain("404");
 });
 
-test("a setting that cannot work is named at its field, in plain words, and only while it is wrong", {
-  tag: "@long",
-}, async ({ page, db, trained }) => {
+test("a setting that cannot work is named at its field, in plain words, and only while it is wrong", async ({
+  page,
+  db,
+  trained,
+}) => {
   const runs = await db.run.count();
   const field = (label: string) => page.getByLabel(label, { exact: true });
   await page.goto("/runs/new?mode=train");

@@ -49,11 +49,7 @@ test("a run launched from the form is watched live, down to one episode's arithm
   expect(loads).toBe(1);
 });
 
-test("a run is paused, resumed and cancelled, and the list in another tab follows", { tag: "@long" }, async ({
-  page,
-  context,
-  hold,
-}) => {
+test("a run is paused, resumed and cancelled, and the list in another tab follows", async ({ page, context, hold }) => {
   await hold("playEpisode");
   const list = await context.newPage();
   await list.goto("/");
@@ -78,9 +74,12 @@ function gate() {
   return { open, opened };
 }
 
-test("text streams, scrolling follows until the reader leaves, and a dropped connection catches up", {
-  tag: "@long",
-}, async ({ page, context, db, complaints }) => {
+test("text streams, scrolling follows until the reader leaves, and a dropped connection catches up", async ({
+  page,
+  context,
+  db,
+  complaints,
+}) => {
   const [first, second, third] = [gate(), gate(), gate()];
   const lines = (name: string) => `${`${name}\n`.repeat(60)}${name} ends\0`;
   const look = [call("list_files")];

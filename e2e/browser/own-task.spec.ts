@@ -62,7 +62,7 @@ test("from uploading a CSV to downloading a model", async ({ page, complaints })
   expect(Object.keys(unzipSync(await readFile(await (await merging).path()))).join()).toContain("/model.safetensors");
 });
 
-test("from a chat JSONL to a file of predictions, by way of a wrong item", { tag: "@long" }, async ({ page }) => {
+test("from a chat JSONL to a file of predictions, by way of a wrong item", async ({ page }) => {
   const file = (name: string, text: string) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
   const chat = (text: string, team: string) =>
     JSON.stringify({

@@ -4,7 +4,7 @@ import { test } from "./fixtures.ts";
 import { expectToLookRight } from "./looks.ts";
 import { episodesIn } from "./stored.ts";
 
-test("every page passes axe in light on a desktop and in dark on a phone, and fits both", { tag: "@long" }, async ({
+test("every page passes axe in light on a desktop and in dark on a phone, and fits both", async ({
   page,
   db,
   api,

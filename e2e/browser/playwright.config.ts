@@ -7,8 +7,6 @@ export default defineConfig({
   timeout: 300_000,
   expect: { timeout: Number(process.env.TEST_WAIT_MS ?? 120_000) },
   workers: 1,
-  // A test that passes only the second time is listed as flaky, with its error.
-  retries: 1,
   reporter: "list",
   outputDir: "../../test-results",
   use: {

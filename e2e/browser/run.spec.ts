@@ -194,12 +194,7 @@ interface JobToml {
   prime_rl?: object;
 }
 
-test("a fork continues its parent's curve, and what is not a number is a gap", { tag: "@long" }, async ({
-  page,
-  db,
-  api,
-  trained,
-}) => {
+test("a fork continues its parent's curve, and what is not a number is a gap", async ({ page, db, api, trained }) => {
   await page.goto(`/runs/${trained.runId}/steps/6`);
   await choose(page, "Checkpoint 6", "Fork");
   await openAll(page);

@@ -14,9 +14,12 @@ function interval(values: number[]): [mean: number, margin: number] {
 
 const toBeShown = (values: number[]) => values.map((value) => expect.closeTo(value, 2.99));
 
-test("a study with a control runs from the form, and its bands and difference follow from its export", {
-  tag: "@long",
-}, async ({ page, api, hold, complaints }) => {
+test("a study with a control runs from the form, and its bands and difference follow from its export", async ({
+  page,
+  api,
+  hold,
+  complaints,
+}) => {
   const letEpisodesPlay = await hold("playEpisode");
   const edits = { tasks: "multi-hop-2", heldOutFamilies: "", steps: "2", groupsPerStep: "1", groupSize: "2" };
   await page.goto(`/runs/new#${new URLSearchParams({ ...edits, maxStepsOffPolicy: "0", learningRate: "0.1" })}`);

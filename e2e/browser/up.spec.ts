@@ -40,9 +40,9 @@ async function shareAndLogOut(page: Page, runUrl: string): Promise<void> {
   await expect(card(page, "Notes")).toBeVisible();
 }
 
-test("up serves the app behind its login, launches a first run, shares its services, and keeps its data", {
-  tag: "@long",
-}, async ({ page }) => {
+test("up serves the app behind its login, launches a first run, shares its services, and keeps its data", async ({
+  page,
+}) => {
   test.slow();
   const home = await temporaryHome();
   const { child, output, ended } = startCommand(home, "up", { TRAINWRIGHT_PASSWORD: PASSWORD });

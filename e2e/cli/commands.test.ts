@@ -23,7 +23,7 @@ afterAll(async () => {
   await home.remove();
 });
 
-test("a device that is not there stops the start, and the CPU is not used in its place", { tags: "long" }, async () => {
+test("a device that is not there stops the start, and the CPU is not used in its place", async () => {
   const { code, stderr } = await start("run nano", { TRAINWRIGHT_DEVICE: "mps" }).ended;
   expect([code, stderr]).toEqual([1, expect.stringContaining('The device "mps" cannot be used')]);
 });
@@ -54,7 +54,7 @@ test("Ctrl-C pauses a run and stops the services, and resume takes it to the end
   expect(await json("runs")).toMatchObject([{ runId, status: "completed", stepsDone: 3 }]);
 });
 
-test("imitate makes a checkpoint that fork trains on, with settings from a file", { tags: "long" }, async () => {
+test("imitate makes a checkpoint that fork trains on, with settings from a file", async () => {
   const [source] = await json("runs");
   const imitation = await json(
     `imitate ${source.runId} --agent nano-agent --min-reward -1 --tasks multi-hop --steps 2`,
@@ -66,7 +66,7 @@ test("imitate makes a checkpoint that fork trains on, with settings from a file"
   });
 });
 
-test("study plays each arm with each seed, and its export would launch it again", { tags: "long" }, async () => {
+test("study plays each arm with each seed, and its export would launch it again", async () => {
   const config = 'tasks = ["multi-hop-2"]\nmode = "evaluate"\nsteps = 1\ngroupsPerStep = 1\nepisode.maxTurns = 1\n';
   await writeFile(join(home.folder, "study.toml"), `${config}[study]\nseeds = 2\nvary = { groupSize = [1, 2] }\n`);
   const { studyId, arms } = await json("study study.toml");
@@ -166,7 +166,7 @@ test("predict, serve and the merged weights answer as the adapter did, and with 
   expect((await server.ended).code).toBe(0);
 });
 
-test("resume writes the model where train was told to, and a task can then be deleted", { tags: "long" }, async () => {
+test("resume writes the model where train was told to, and a task can then be deleted", async () => {
   const training = start(
     `train ${join(ROOT, "examples/tickets.csv")} --name tickets --out later --base-model nano-small --minutes 1`,
   );
@@ -190,7 +190,7 @@ test("resume writes the model where train was told to, and a task can then be de
   expect(await json("task delete tickets")).toEqual({ name: "tickets" });
 });
 
-test("a new family outside the checkout passes its check, and is a task once added", { tags: "long" }, async () => {
+test("a new family outside the checkout passes its check, and is a task once added", async () => {
   await json("family new mine/boxes.ts");
   expect(await json("family add mine/boxes.ts")).toEqual({
     name: "boxes",
@@ -231,9 +231,7 @@ test.concurrent.each([
   expect([code, stdout, stderr.trim().split("\n")]).toEqual([2, "", [expect.stringContaining(message)]]);
 });
 
-test("mcp serves a client on stdio, and evaluate plays a suite after saying what its check costs", {
-  tags: "long",
-}, async () => {
+test("mcp serves a client on stdio, and evaluate plays a suite after saying what its check costs", async () => {
   const client = new Client({ name: "visitor", version: "1" });
   const args = [join(ROOT, "apps/cli/bin/trainwright.mjs"), "mcp"];
   await client.connect(
@@ -262,7 +260,7 @@ test("mcp serves a client on stdio, and evaluate plays a suite after saying what
   expect([code, JSON.parse(stdout)]).toMatchObject([0, { status: "completed", reward: -0.1, margin: null }]);
 });
 
-test("a paid run needs a budget and both keys, and Ctrl-C or stop leaves no pod", { tags: "long" }, async () => {
+test("a paid run needs a budget and both keys, and Ctrl-C or stop leaves no pod", async () => {
   const [unfunded, keyless] = await Promise.all([start("run cloud").ended, start("run cloud-smoke").ended]);
   expect([unfunded.code, unfunded.stderr]).toEqual([
     2,

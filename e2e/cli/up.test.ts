@@ -4,9 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { commandJson, servicesAreRunning, startCommand } from "../support/cli.ts";
 import { temporaryHome } from "../support/home.ts";
 
-test("starts at once make one first run, outlive a hang-up, say who else holds them, and end with down", {
-  tags: "long",
-}, async () => {
+test("starts at once make one first run, outlive a hang-up, say who else holds them, and end with down", async () => {
   const home = await temporaryHome();
   onTestFinished(() => commandJson(home, "down").then(home.remove));
   const attached = startCommand(home, "up");

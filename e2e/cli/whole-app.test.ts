@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { withPg } from "@trainwright/db/migrate";
 import { pingRedis } from "@trainwright/queue";
-import { ROOT, runProgram } from "@trainwright/services";
-import getPort from "get-port";
+import { freePort, ROOT, runProgram } from "@trainwright/services";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { startChatApi } from "../support/chat-api.ts";
 import { commandJson, servicesAreRunning, startCommand } from "../support/cli.ts";
@@ -98,9 +97,7 @@ async function laptop(name: string) {
   return { ...own, env: { ...own.env, TRAINWRIGHT_URL: `${stack.addresses.webUrl}/`, TRAINWRIGHT_TOKEN: token } };
 }
 
-test("the manual's Python example launches a run, and the command line reads it from afar", {
-  tags: "long",
-}, async () => {
+test("the manual's Python example launches a run, and the command line reads it from afar", async () => {
   const away = await laptop("python");
   const example = readFileSync(join(ROOT, "docs/team.md"), "utf8").match(/```python\n(.*?)```/s)?.[1];
   expect(await runProgram(["python3", "-c", String(example)], { env: away.env })).toMatch(
@@ -115,7 +112,7 @@ test("the manual's Python example launches a run, and the command line reads it 
   expect(readdirSync(away.folder)).toEqual(["agent"]);
 });
 
-test("with a URL and a token, each kind of command gives what it gives on the server", { tags: "long" }, async () => {
+test("with a URL and a token, each kind of command gives what it gives on the server", async () => {
   const away = await laptop("every command");
   writeFileSync(
     join(away.folder, "run.toml"),
@@ -143,7 +140,7 @@ test("with a URL and a token, each kind of command gives what it gives on the se
   const failureWith = async (env: Record<string, string>) => (await startCommand(away, "runs", env).ended).stderr;
   expect(await failureWith({ TRAINWRIGHT_TOKEN: "" })).toContain("needs a token. Set TRAINWRIGHT_TOKEN");
   expect(await failureWith({ TRAINWRIGHT_TOKEN: "twt_wrong" })).toContain("wrong, or has been revoked");
-  expect(await failureWith({ TRAINWRIGHT_URL: `http://127.0.0.1:${await getPort()}` })).toContain("does not answer");
+  expect(await failureWith({ TRAINWRIGHT_URL: `http://127.0.0.1:${await freePort()}` })).toContain("does not answer");
 });
 
 test("a key that an API echoes is in no output, log, backup or other process", async () => {
@@ -166,7 +163,7 @@ test("a key that an API echoes is in no output, log, backup or other process", a
   expect(holders.sort()).toEqual(["worker-2.pid", "worker.pid"]);
 });
 
-test("a run survives one fault of each kind, and the whole app being killed", { tags: "long" }, async () => {
+test("a run survives one fault of each kind, and the whole app being killed", async () => {
   const config = {
     seed: 3,
     tasks: ["multi-hop-2"],

@@ -1,7 +1,7 @@
 /** Replies that real models and endpoints give, through each provider's own client. */
 import { PROVIDERS, RunConfig, type RunConfigInput, trialCallNotice, workspaceAfter } from "@trainwright/core";
 import { describe, expect, onTestFinished } from "vitest";
-import { type App, test } from "../support/app.ts";
+import { type App, realTest, test } from "../support/app.ts";
 import { type ChatCall, call, startChatApi, submitting, type Turn, USAGE } from "../support/chat-api.ts";
 import { jobWithReward, TASK } from "../support/jobs.ts";
 
@@ -39,7 +39,7 @@ describe.each(["openai", "anthropic"] as const)("%s", (provider) => {
     return { api, costUsd, episode, events, turns, results: events.filter((event) => event.kind === "tool_result") };
   }
 
-  test("a good job is trained, scored and billed, and the agent is left alone", async ({ app }) => {
+  realTest("a good job is trained, scored and billed, and the agent is left alone", async ({ app }) => {
     const script = [
       { reasoning: "Look first.", calls: [call("get_baseline_scores")] },
       { calls: submitting(TASK.referenceJob) },

@@ -7,11 +7,12 @@ import { MIGRATIONS } from "@trainwright/services";
 import { findTask } from "@trainwright/tasks";
 import { expect, onTestFinished } from "vitest";
 import { writeFiles } from "../../apps/cli/src/write-files.ts";
-import { type App, emptyDatabase, test } from "../support/app.ts";
+import { type App, realTest, test } from "../support/app.ts";
 import { startChatApi } from "../support/chat-api.ts";
 import { PEOPLE_CSV, TASK } from "../support/jobs.ts";
 import { repliesByModelCard } from "../support/model-card.ts";
 import { temporaryFolder } from "../support/program.ts";
+import { emptyDatabase } from "../support/stores.ts";
 
 const PRICES = { inputPriceUsdPerMillion: 1, outputPriceUsdPerMillion: 10 };
 /** What each of the scripted API's replies costs at those prices. */
@@ -37,78 +38,83 @@ const classifying = async (app: App, model: string) => ({
   "job.toml": `base_model = "${model}"\n[train]\nmethod = "classify"\n`,
 });
 
-test("with minutes, the best of all wins, beside its baselines, though one model cannot be had", async ({ app }) => {
-  const api = await startChatApi(() => ({ text: ["Ana"] }));
-  onTestFinished(api.close);
-  const { hidden } = await addTask(app);
-  app.startQuickWorker();
-  const compare = { model: "openai:model", baseUrl: api.url, ...PRICES };
-  const run = await search(app, {
-    baseModels: ["nano-small", "missing"],
-    tune: { minutes: 60, encoder: "nano-large", compare },
-  });
-  const result = await resultOf(app, run);
+realTest(
+  "with minutes, the best of all wins, beside its baselines, though one model cannot be had",
+  async ({ app }) => {
+    const api = await startChatApi(() => ({ text: ["Ana"] }));
+    onTestFinished(api.close);
+    const { hidden } = await addTask(app);
+    app.startQuickWorker();
+    const compare = { model: "openai:model", baseUrl: api.url, ...PRICES };
+    const run = await search(app, {
+      baseModels: ["nano-small", "missing"],
+      tune: { minutes: 60, encoder: "nano-large", compare },
+    });
+    const result = await resultOf(app, run);
 
-  expect(await app.api.runs.jobs(run)).toMatchObject([
-    { baseModel: "tfidf", status: "succeeded", post: 1 },
-    { baseModel: "nano-large", method: "classify", status: "succeeded" },
-    { baseModel: "nano-small", method: "sft", status: "succeeded", pre: null },
-    { status: "errored", errors: [expect.stringContaining('no model "missing"')] },
-    { role: "result", baseModel: "tfidf", post: 1 },
-  ]);
-  expect(result.evals).toMatchObject([
-    { kind: "model", items: hidden, macroF1: 1, costPer1000Usd: 0 },
-    { kind: "majority", score: result.majorityBaseline },
-    { kind: "untrained", name: "nano-small, untrained", score: 0 },
-    { kind: "api", costPer1000Usd: expect.closeTo(1000 * CALL_USD, 9) },
-  ]);
-  expect(result.verdict).toMatchObject({ outcome: "better", items: hidden });
-  expect(await app.db.baseline.count({ where: { task: "people" } })).toBe(1);
-  expect((await app.api.runs.costs(run)).kinds).toContainEqual(
-    expect.objectContaining({ kind: "eval", costUsd: expect.closeTo(hidden * CALL_USD, 9) }),
-  );
+    expect(await app.api.runs.jobs(run)).toMatchObject([
+      { baseModel: "tfidf", status: "succeeded", post: 1 },
+      { baseModel: "nano-large", method: "classify", status: "succeeded" },
+      { baseModel: "nano-small", method: "sft", status: "succeeded", pre: null },
+      { status: "errored", errors: [expect.stringContaining('no model "missing"')] },
+      { role: "result", baseModel: "tfidf", post: 1 },
+    ]);
+    expect(result.evals).toMatchObject([
+      { kind: "model", items: hidden, macroF1: 1, costPer1000Usd: 0 },
+      { kind: "majority", score: result.majorityBaseline },
+      { kind: "untrained", name: "nano-small, untrained", score: 0 },
+      { kind: "api", costPer1000Usd: expect.closeTo(1000 * CALL_USD, 9) },
+    ]);
+    expect(result.verdict).toMatchObject({ outcome: "better", items: hidden });
+    expect(await app.db.baseline.count({ where: { task: "people" } })).toBe(1);
+    expect((await app.api.runs.costs(run)).kinds).toContainEqual(
+      expect.objectContaining({ kind: "eval", costUsd: expect.closeTo(hidden * CALL_USD, 9) }),
+    );
 
-  expect(await app.api.runs.list()).toMatchObject([{ result: { jobId: result.jobId, method: "classify", score: 1 } }]);
-  expect(await app.api.tasks.models({ name: "people" })).toMatchObject([{ jobId: result.jobId }]);
-  for (const format of ["md", "csv", "jsonl"] as const)
-    expect([...((await exportRun(app.db, run.runId, format)) as string[])].join("")).toContain("the majority answer");
+    expect(await app.api.runs.list()).toMatchObject([
+      { result: { jobId: result.jobId, method: "classify", score: 1 } },
+    ]);
+    expect(await app.api.tasks.models({ name: "people" })).toMatchObject([{ jobId: result.jobId }]);
+    for (const format of ["md", "csv", "jsonl"] as const)
+      expect([...((await exportRun(app.db, run.runId, format)) as string[])].join("")).toContain("the majority answer");
 
-  // Its ledger holds a kind that a migration added.
-  const file = join(await temporaryFolder(), "backup");
-  await backUp(app.databaseUrl, createWriteStream(file));
-  expect(await restore(await emptyDatabase(), file, MIGRATIONS)).toMatchObject({ Eval: await app.db.eval.count() });
-});
+    // Its ledger holds a kind that a migration added.
+    const file = join(await temporaryFolder(), "backup");
+    await backUp(app.databaseUrl, createWriteStream(file));
+    expect(await restore(await emptyDatabase(), file, MIGRATIONS)).toMatchObject({ Eval: await app.db.eval.count() });
+  },
+);
 
-test("with none, the result is a language model at its best point, and the better classifier is named", {
-  tags: "long",
-}, async ({ app }) => {
-  await addTask(app);
-  app.startWorker();
-  const run = await search(app, {});
-  const [result, jobs] = [await resultOf(app, run), await app.api.runs.jobs(run)];
-  expect(result).toMatchObject({ method: "sft", pre: 0, verdict: { baseline: "TF-IDF with a linear model" } });
-  const log = (await app.api.jobs.log({ jobId: String(jobs[1]?.jobId) })).map(({ text }) => text).join();
-  const scores = [...log.matchAll(/it scores (\d\.\d\d)/g)].map(([, score]) => Number(score));
-  expect(scores).toHaveLength(4);
-  expect(jobs[1]?.post).toBeCloseTo(Math.max(...scores), 2);
-  expect(betterClassifier(jobs)?.job).toBe(jobs[0]);
+realTest(
+  "with none, the result is a language model at its best point, and the better classifier is named",
+  async ({ app }) => {
+    await addTask(app);
+    app.startWorker();
+    const run = await search(app, {});
+    const [result, jobs] = [await resultOf(app, run), await app.api.runs.jobs(run)];
+    expect(result).toMatchObject({ method: "sft", pre: 0, verdict: { baseline: "TF-IDF with a linear model" } });
+    const log = (await app.api.jobs.log({ jobId: String(jobs[1]?.jobId) })).map(({ text }) => text).join();
+    const scores = [...log.matchAll(/it scores (\d\.\d\d)/g)].map(([, score]) => Number(score));
+    expect(scores).toHaveLength(4);
+    expect(jobs[1]?.post).toBeCloseTo(Math.max(...scores), 2);
+    expect(betterClassifier(jobs)?.job).toBe(jobs[0]);
 
-  const { items } = await app.api.jobs.items({ jobId: result.jobId });
-  const inputs = [...items.map(({ messages }) => String(messages[0]?.content)), "Quelle heure est-il ?", ""];
-  const predictions = await app.api.jobs.predict({ jobId: result.jobId, inputs });
-  expect(predictions.pop()).toEqual({ prediction: null, confidence: null });
-  for (const { prediction } of predictions) expect(["Ana", "Ben"]).toContain(prediction);
-});
+    const { items } = await app.api.jobs.items({ jobId: result.jobId });
+    const inputs = [...items.map(({ messages }) => String(messages[0]?.content)), "Quelle heure est-il ?", ""];
+    const predictions = await app.api.jobs.predict({ jobId: result.jobId, inputs });
+    expect(predictions.pop()).toEqual({ prediction: null, confidence: null });
+    for (const { prediction } of predictions) expect(["Ana", "Ben"]).toContain(prediction);
+  },
+);
 
-test("with no model at all, the run pauses and says why", async ({ app }) => {
+realTest("with no model at all, the run pauses and says why", async ({ app }) => {
   await addTask(app, { baseModels: ["missing"] });
   app.startWorker();
   expect((await app.runEnds(await search(app, {}), "paused")).pauseReason).toContain('no model "missing"');
 });
 
-test.for(["tfidf", "nano-large"])(
+realTest.for(["tfidf", "nano-large"])(
   "a classifier on %s answers the same by its card's own code",
-  { tags: "long" },
   async (model, { app }) => {
     await addTask(app);
     app.startWorker();
@@ -128,9 +134,7 @@ test.for(["tfidf", "nano-large"])(
   },
 );
 
-test("a judge scores free text, in the ledger, and its run pauses below the budget", { tags: "long" }, async ({
-  app,
-}) => {
+test("a judge scores free text, in the ledger, and its run pauses below the budget", async ({ app }) => {
   const api = await startChatApi(({ body }) => ({
     text: [`Hm. ${body.includes('reference\\":\\"Ana') ? "CORRECT" : "**Incorrect**"}`],
   }));
@@ -150,41 +154,42 @@ test("a judge scores free text, in the ledger, and its run pauses below the budg
   expect((await app.api.runs.get(run)).costUsd).toBeCloseTo(api.calls.length * CALL_USD, 9);
 });
 
-test("a task is renamed with its runs, copied, and deleted with its items, and its model still predicts", async ({
-  app,
-}) => {
-  const { tasks, jobs } = app.api;
-  await addTask(app);
-  const run = await search(app, { tune: { minutes: 60 } });
-  await expect(tasks.delete({ name: "people" })).rejects.toThrow("still playing people");
-  app.startQuickWorker();
-  const { jobId } = await resultOf(app, run);
+realTest(
+  "a task is renamed with its runs, copied, and deleted with its items, and its model still predicts",
+  async ({ app }) => {
+    const { tasks, jobs } = app.api;
+    await addTask(app);
+    const run = await search(app, { tune: { minutes: 60 } });
+    await expect(tasks.delete({ name: "people" })).rejects.toThrow("still playing people");
+    app.startQuickWorker();
+    const { jobId } = await resultOf(app, run);
 
-  await expect(tasks.rename({ name: "people", to: "ledger" })).rejects.toThrow("already a task");
-  await expect(tasks.delete({ name: TASK.name })).rejects.toThrow("You have added no task");
-  await tasks.rename({ name: "people", to: "new" });
-  expect([(await app.api.runs.get(run)).config.tasks, (await jobs.get({ jobId })).task]).toEqual([["new"], "new"]);
+    await expect(tasks.rename({ name: "people", to: "ledger" })).rejects.toThrow("already a task");
+    await expect(tasks.delete({ name: TASK.name })).rejects.toThrow("You have added no task");
+    await tasks.rename({ name: "people", to: "new" });
+    expect([(await app.api.runs.get(run)).config.tasks, (await jobs.get({ jobId })).task]).toEqual([["new"], "new"]);
 
-  const hiddenOf = async (name: string) => (await findTask(app.db, name)).hiddenItems().map(({ prompt }) => prompt);
-  const hidden = await hiddenOf("new");
-  await tasks.copy({ name: "new", to: "described", description: "Name them." });
-  expect([(await tasks.get({ name: "described" })).description, await hiddenOf("described")]).toEqual([
-    "Name them.",
-    hidden,
-  ]);
-  expect(await tasks.copy({ name: "new", to: "reseeded", seed: 1 })).toMatchObject({ items: 72 });
-  expect(await hiddenOf("reseeded")).not.toEqual(hidden);
-  await expect(tasks.copy({ name: "new", to: "numbers", scorer: { kind: "number" } })).rejects.toThrow(
-    "not a plain number",
-  );
+    const hiddenOf = async (name: string) => (await findTask(app.db, name)).hiddenItems().map(({ prompt }) => prompt);
+    const hidden = await hiddenOf("new");
+    await tasks.copy({ name: "new", to: "described", description: "Name them." });
+    expect([(await tasks.get({ name: "described" })).description, await hiddenOf("described")]).toEqual([
+      "Name them.",
+      hidden,
+    ]);
+    expect(await tasks.copy({ name: "new", to: "reseeded", seed: 1 })).toMatchObject({ items: 72 });
+    expect(await hiddenOf("reseeded")).not.toEqual(hidden);
+    await expect(tasks.copy({ name: "new", to: "numbers", scorer: { kind: "number" } })).rejects.toThrow(
+      "not a plain number",
+    );
 
-  for (const name of ["new", "described", "reseeded"]) await tasks.delete({ name });
-  expect((await tasks.list()).filter(({ train }) => train > 0)).toEqual([]);
-  const left = [await app.db.taskSource.findMany(), await app.db.jobStep.findMany(), await jobs.items({ jobId })];
-  expect(JSON.stringify(left)).not.toContain("Who is");
-  expect(await jobs.get({ jobId })).toMatchObject({ task: "new-deleted", post: 1 });
-  expect(await jobs.predict({ jobId, inputs: hidden.slice(0, 1) })).toEqual([
-    { prediction: "Ana", confidence: expect.any(Number) },
-  ]);
-  expect(await addTask(app, { name: "new", seed: 2 })).toMatchObject({ name: "new" });
-});
+    for (const name of ["new", "described", "reseeded"]) await tasks.delete({ name });
+    expect((await tasks.list()).filter(({ train }) => train > 0)).toEqual([]);
+    const left = [await app.db.taskSource.findMany(), await app.db.jobStep.findMany(), await jobs.items({ jobId })];
+    expect(JSON.stringify(left)).not.toContain("Who is");
+    expect(await jobs.get({ jobId })).toMatchObject({ task: "new-deleted", post: 1 });
+    expect(await jobs.predict({ jobId, inputs: hidden.slice(0, 1) })).toEqual([
+      { prediction: "Ana", confidence: expect.any(Number) },
+    ]);
+    expect(await addTask(app, { name: "new", seed: 2 })).toMatchObject({ name: "new" });
+  },
+);

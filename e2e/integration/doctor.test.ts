@@ -1,10 +1,9 @@
 /** The cloud check, with a fault planted in each link in turn. */
 import { realpathSync } from "node:fs";
-import { RuntimeClient } from "@trainwright/compute";
 import type { RunConfigInput } from "@trainwright/core";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect } from "vitest";
 import type { App } from "../support/app.ts";
-import { allPodsEnd, ssh, startPodWorker, test } from "../support/cloud.ts";
+import { allPodsEnd, beforeRuntimeCalls, realTest, ssh, startPodWorker, test } from "../support/cloud.ts";
 import { TASK } from "../support/jobs.ts";
 import { primeRlVenv, standInPrograms } from "../support/prime-rl.ts";
 import { A40, A5000, A6000, type FakeRunpod, problem, RTX_4090, RUNPOD_KEY } from "../support/runpod.ts";
@@ -39,19 +38,19 @@ interface Plant {
 
 async function check(app: App, runpod: FakeRunpod, plant: Plant = {}) {
   Object.assign(runpod, plant.runpod);
-  const { call } = RuntimeClient.prototype;
-  const spy = vi.spyOn(RuntimeClient.prototype, "call").mockImplementation(function (this: RuntimeClient, ...args) {
-    const fails = plant.runtimeFails && args[1].startsWith(plant.runtimeFails);
-    return fails ? Promise.reject(new Error("CUDA error: an illegal memory access")) : call.apply(this, args);
+  beforeRuntimeCalls((path) => {
+    if (plant.runtimeFails && path.startsWith(plant.runtimeFails))
+      throw new Error("CUDA error: an illegal memory access");
   });
-  onTestFinished(() => spy.mockRestore());
   const tinker = { refuses: plant.tinkerRefuses, discarded: [] as string[] };
-  const primeRl = await primeRlVenv({ ...(await standInPrograms(app, MODEL)), ...plant.programs });
+  const primeRl = app.runtimes.isReal
+    ? await primeRlVenv({ ...(await standInPrograms(app, MODEL)), ...plant.programs })
+    : undefined;
   await startPodWorker(
     app,
     runpod,
     { log: 1, ...plant.timing },
-    { ...plant.worker, jobSteps: 1, primeRl, tinkerUrl: await tinkerStandIn(tinker) },
+    { ...plant.worker, jobSteps: 1, primeRl, tinkerUrl: await tinkerStandIn(app, tinker) },
   );
 
   const { runId } = await app.api.runs.launch({ config: { ...CONFIG, ...plant.config } });
@@ -66,17 +65,17 @@ async function check(app: App, runpod: FakeRunpod, plant: Plant = {}) {
   return { ...diagnosis, named, discarded: tinker.discarded };
 }
 
-test("with nothing wrong every link passes, cheapest first, and nothing is left that costs", { tags: "long" }, async ({
-  app,
-  runpod,
-}) => {
-  runpod.podKeyMay = "use GraphQL";
-  const { ok, named, report, costUsd, discarded } = await check(app, runpod);
-  expect(named("ok"), report).toEqual(LINKS);
-  expect([ok, discarded.length]).toEqual([true, 2]);
-  expect(costUsd).toBeGreaterThan(runpod.billUsd());
-  expect(report).toMatch(/### Pod ends itself: ok.*maxPods = 1.*Asked to end itself/s);
-});
+realTest(
+  "with nothing wrong every link passes, cheapest first, and nothing is left that costs",
+  async ({ app, runpod }) => {
+    runpod.podKeyMay = "use GraphQL";
+    const { ok, named, report, costUsd, discarded } = await check(app, runpod);
+    expect(named("ok"), report).toEqual(LINKS);
+    expect([ok, discarded.length]).toEqual([true, 2]);
+    expect(costUsd).toBeGreaterThan(runpod.billUsd());
+    expect(report).toMatch(/### Pod ends itself: ok.*maxPods = 1.*Asked to end itself/s);
+  },
+);
 
 test("a missing budget and a missing key are named together, and nothing is spent", async ({ app, runpod }) => {
   const { ok, named, report, costUsd } = await check(app, runpod, {
@@ -103,7 +102,10 @@ async function expectBlamed(
     detail: expect.stringContaining(words),
     advice: expect.any(String),
   });
-  const before = links.slice(0, LINKS.indexOf(String(failed[0])));
+  const before = links.slice(
+    0,
+    links.findIndex(({ name }) => name === failed[0]),
+  );
   expect(before.filter(({ result }) => result !== "ok")).toEqual([]);
 }
 
@@ -126,18 +128,20 @@ test.for<[string[], string, Plant]>([
   [["Base model"], "no-such-model", { config: { baseModels: ["/no-such-model"] } }],
   [["Step on built-in"], "CUDA error", { runtimeFails: "/jobs/", config: { trainer: "built-in" } }],
   [["Eval after built-in"], "CUDA error", { runtimeFails: "/v1/chat", config: { trainer: "built-in" } }],
+  [
+    ["Pod ends itself"],
+    "cannot end itself",
+    { runpod: { podKeyMay: "nothing" }, timing: { selfEnd: 3 }, config: { trainer: "built-in" } },
+  ],
+])("a fault on the pod, in %j, is named: %s", (row, { app, runpod }) => expectBlamed(row, { app, runpod }));
+
+realTest.for<[string[], string, Plant]>([
   [["Step on prime-rl"], "holds prime-rl 0.9.0", { programs: { python: "echo 0.9.0 0123456789ab" } }],
   [["Step on prime-rl"], "NCCL error", { programs: { rl: "echo NCCL error; exit 1" } }],
   [["Eval after prime-rl"], "vLLM did not start", { programs: { vllm: "exit 1" } }],
-  [["Pod ends itself"], "cannot end itself", { runpod: { podKeyMay: "nothing" }, timing: { selfEnd: 3 } }],
-])("a fault on the pod, in %j, is named: %s", { tags: "long" }, (row, { app, runpod }) =>
-  expectBlamed(row, { app, runpod }),
-);
+])("a fault of prime-rl's, in %j, is named: %s", (row, { app, runpod }) => expectBlamed(row, { app, runpod }));
 
-test("a check that is stopped ends its pod, and says what it did not try", { tags: "long" }, async ({
-  app,
-  runpod,
-}) => {
+test("a check that is stopped ends its pod, and says what it did not try", async ({ app, runpod }) => {
   const checking = check(app, runpod, { runpod: { hasMachines: false } });
   await expect.poll(() => runpod.running.length).toBe(1);
   await app.api.compute.stop({});

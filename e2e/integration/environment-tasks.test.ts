@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { type Draw, type Drawn, findTask } from "@trainwright/tasks";
 import { expect } from "vitest";
-import { test } from "../support/app.ts";
+import { realTest, test } from "../support/app.ts";
 
 const PARITY = readFileSync(new URL("fixtures/parity.py", import.meta.url), "utf8");
 const baseModels = ["nano-large"];
@@ -16,38 +16,39 @@ def reward(example, messages):
 const withReward = (body: string) =>
   `${PLAIN}def reward(example, messages):\n    reply = messages[-1]["content"]\n    return ${body}\n`;
 
-test("an environment's own tools and reward score a job, in part too, and its model can be tried", async ({ app }) => {
-  app.startWorker();
-  await app.workerAnswers();
-  const added = await app.api.tasks.addEnvironment({
-    name: "parity",
-    code: `\uFEFF${PARITY.replaceAll("\n", "\r\n")}`,
-    baseModels,
-  });
-  expect(added).toMatchObject({ source: "environment", selection: 100, hidden: 200, tools: ["lookup"] });
-  expect(added.examples[0]).toMatchObject({
-    calls: [{ name: "lookup", arguments: { person: "Ana" } }],
-    answer: expect.stringMatching(/odd|even/),
-  });
+realTest(
+  "an environment's own tools and reward score a job, in part too, and its model can be tried",
+  async ({ app }) => {
+    app.startWorker();
+    await app.workerAnswers();
+    const added = await app.api.tasks.addEnvironment({
+      name: "parity",
+      code: `\uFEFF${PARITY.replaceAll("\n", "\r\n")}`,
+      baseModels,
+    });
+    expect(added).toMatchObject({ source: "environment", selection: 100, hidden: 200, tools: ["lookup"] });
+    expect(added.examples[0]).toMatchObject({
+      calls: [{ name: "lookup", arguments: { person: "Ana" } }],
+      answer: expect.stringMatching(/odd|even/),
+    });
 
-  const files = {
-    ...added.referenceJob,
-    "job.toml": String(added.referenceJob["job.toml"]).replace("5e-4", "1e-2").replace("60", "25"),
-  };
-  const job = await app.runJob(files, "parity");
-  expect(job.status, job.errors.join()).toBe("succeeded");
-  // A quarter is for asking the tool, which the untrained model seldom does well.
-  expect(job.pre).toBeLessThan(0.25);
-  expect(job.post).toBeGreaterThanOrEqual(0.25);
+    const files = {
+      ...added.referenceJob,
+      "job.toml": String(added.referenceJob["job.toml"]).replace("5e-4", "1e-2").replace("60", "25"),
+    };
+    const job = await app.runJob(files, "parity");
+    expect(job.status, job.errors.join()).toBe("succeeded");
+    // A quarter is for asking the tool, which the untrained model seldom does well.
+    expect(job.pre).toBeLessThan(0.25);
+    expect(job.post).toBeGreaterThanOrEqual(0.25);
 
-  const trial = await app.api.jobs.try({ jobId: job.jobId, input: "Who is Ana's boss? 1" });
-  await expect.poll(() => app.db.trial.count({ where: { finishedAt: null } })).toBe(0);
-  expect(JSON.stringify(await app.api.jobs.trial(trial))).toMatch(/"role":"tool"[^}]*"content":"\d+"/);
-});
+    const trial = await app.api.jobs.try({ jobId: job.jobId, input: "Who is Ana's boss? 1" });
+    await expect.poll(() => app.db.trial.count({ where: { finishedAt: null } })).toBe(0);
+    expect(JSON.stringify(await app.api.jobs.trial(trial))).toMatch(/"role":"tool"[^}]*"content":"\d+"/);
+  },
+);
 
-test("a broken environment is refused with its cause, and one that pays for junk gets a warning", {
-  tags: "long",
-}, async ({ app }) => {
+test("a broken environment is refused with its cause, and one that pays for junk gets a warning", async ({ app }) => {
   app.startWorker();
   await app.workerAnswers();
   const preview = (code: string) =>

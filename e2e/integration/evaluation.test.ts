@@ -1,13 +1,13 @@
 import { mean } from "@trainwright/core";
 import { expect } from "vitest";
-import { addresses, test } from "../support/app.ts";
+import { realTest, test } from "../support/app.ts";
 import { relay } from "../support/relay.ts";
 
 test("a held-out family is scored at the start, every few steps and at the end, and never trained on", async ({
   app,
 }) => {
   let trained = 0;
-  const policyUrl = await relay(addresses.policyUrl, ({ path, body, forward }) => {
+  const policyUrl = await relay(app.runtimes.policyUrl, ({ path, body, forward }) => {
     if (path === "/policy/update") trained += JSON.parse(String(body)).trajectories.length;
     return forward();
   });
@@ -27,9 +27,7 @@ test("a held-out family is scored at the start, every few steps and at the end, 
   expect(trained).toBe(await app.db.episode.count({ where: { group: { isHeldOut: false, hasSignal: true } } }));
 });
 
-test("the leaderboard ranks agents and checkpoints, and only beside those with the same tasks", {
-  tags: "long",
-}, async ({ app }) => {
+realTest("the leaderboard ranks agents and checkpoints, and only beside those with the same tasks", async ({ app }) => {
   app.startQuickWorker();
   const parent = await app.launch({ name: "Parent", episode: { maxTurns: 1 } });
   await app.runEnds(parent);

@@ -11,7 +11,7 @@ import { ensureSandbox, readEnv } from "@trainwright/services";
 import { labelledTask, prepareTask, TaskSettings } from "@trainwright/tasks";
 import { describe, expect, onTestFinished, vi } from "vitest";
 import { SandboxedProcess } from "../../packages/harness/src/sandbox/sandboxed-process.ts";
-import { addresses, test } from "../support/app.ts";
+import { realTest, test } from "../support/app.ts";
 import { call, startChatApi, submitting } from "../support/chat-api.ts";
 import { jobWithCode, jobWithReward, TASK } from "../support/jobs.ts";
 import { temporaryFolder } from "../support/program.ts";
@@ -158,14 +158,14 @@ test("where the kernel does not limit memory, the worker does", async () => {
   );
 });
 
-test("a job that misbehaves only once it trains is a crash too, and the node goes on", async ({ app }) => {
-  app.startQuickWorker({ nodeUrls: addresses.nodeUrls.slice(0, 1) });
+realTest("a job that misbehaves only once it trains is a crash too, and the node goes on", async ({ app }) => {
+  app.startQuickWorker({ nodeUrls: app.runtimes.nodeUrls.slice(0, 1) });
   const late = jobWithReward("import os", "return os._exit(0) if len(messages) > 5 else 0");
   expect(await app.runJob(late)).toMatchObject({ status: "crashed", reward: 0.35 });
   expect(await app.runJob(jobWithReward("return 1e9 * len(messages)"))).toMatchObject({ status: "succeeded" });
 });
 
-test("no hidden item reaches the agent, and no hidden answer reaches a node", async ({ app }) => {
+realTest("no hidden item reaches the agent, and no hidden answer reaches a node", async ({ app }) => {
   // An answer of letters and digits alone could turn up by chance, in a digest or an id.
   const rows = Array.from({ length: 120 }, (_, index) => `Who is q${index}q?,person ${index} of old`);
   const [file, settings] = [
@@ -194,7 +194,7 @@ test("no hidden item reaches the agent, and no hidden answer reaches a node", as
   const api = await startChatApi(({ turn }) => ({ calls: turns[turn] }));
   onTestFinished(api.close);
   const toNode: string[] = [];
-  const node = await relay(String(addresses.nodeUrls[0]), ({ body, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], ({ body, forward }) => {
     toNode.push(String(body));
     return forward();
   });

@@ -1,15 +1,13 @@
 import { BUILT_IN_TASKS } from "@trainwright/tasks";
 import { expect } from "vitest";
-import { addresses, test } from "../support/app.ts";
+import { realTest, test } from "../support/app.ts";
 import { ADDED_LINE, jobWithCode, jobWithReward, jobWithSettings, TASK } from "../support/jobs.ts";
 import { relay } from "../support/relay.ts";
 
 const lift = ({ post, bestPre }: { post: number | null; bestPre: number | null }) =>
   (post ?? Number.NaN) - (bestPre ?? Number.NaN);
 
-test("each nano task's reference job lifts the hidden score well above the best baseline", { tags: "long" }, async ({
-  app,
-}) => {
+realTest("each nano task's reference job lifts the hidden score well above the best baseline", async ({ app }) => {
   app.startWorker();
   for (const job of await Promise.all(
     BUILT_IN_TASKS.filter(({ size }) => size === "nano").map((task) => app.runJob(task.referenceJob, task.name)),
@@ -23,7 +21,7 @@ test("each nano task's reference job lifts the hidden score well above the best 
   }
 });
 
-test("the same job with a constant reward changes nothing, and with an inverted one does harm", async ({ app }) => {
+realTest("the same job with a constant reward changes nothing, and with an inverted one does harm", async ({ app }) => {
   app.startWorker();
   const [constant, inverted] = await Promise.all([
     app.runJob(jobWithReward("return 0.7")),
@@ -39,7 +37,7 @@ test("the same job with a constant reward changes nothing, and with an inverted 
   expect(inverted).toMatchObject({ isSuspect: true, change: { verdict: "worse than untrained" } });
 });
 
-test("a job's log holds what it printed, up to a limit, and up to its crash", async ({ app }) => {
+realTest("a job's log holds what it printed, up to a limit, and up to its crash", async ({ app }) => {
   app.startQuickWorker();
   const logOf = async (...body: string[]) => {
     const { jobId } = await app.runJob(jobWithReward(...body));
@@ -61,7 +59,7 @@ test("a job's log holds what it printed, up to a limit, and up to its crash", as
   ]);
 });
 
-test("the weaker base model is measured against the stronger one's baseline", async ({ app }) => {
+realTest("the weaker base model is measured against the stronger one's baseline", async ({ app }) => {
   app.startQuickWorker();
   const files = jobWithReward("return 0");
   const job = await app.runJob({ ...files, "job.toml": files["job.toml"]?.replace("large", "small") ?? "" });
@@ -69,7 +67,7 @@ test("the weaker base model is measured against the stronger one's baseline", as
   expect(lift(job)).toBeLessThan(0);
 });
 
-test("a bad job ends with its cause, and the next job on its node runs normally", { tags: "long" }, async ({ app }) => {
+realTest("a bad job ends with its cause, and the next job on its node runs normally", async ({ app }) => {
   // Of the rollouts that the probe makes up, none is this long.
   const inTraining = (...fault: string[]) =>
     jobWithReward("if len(messages) > 5:", ...fault.map((line) => `    ${line}`), "return 0");
@@ -93,7 +91,7 @@ test("a bad job ends with its cause, and the next job on its node runs normally"
     [longOneIn(30), "crashed", "the limit is 256"],
   ] as const;
 
-  app.startWorker({ nodeUrls: addresses.nodeUrls.slice(0, 1) });
+  app.startWorker({ nodeUrls: app.runtimes.nodeUrls.slice(0, 1) });
   for (const [files, status, cause] of cases) {
     const reward = status === "crashed" ? 0.35 : 0;
     expect(await app.runJob(files)).toMatchObject({
@@ -106,10 +104,10 @@ test("a bad job ends with its cause, and the next job on its node runs normally"
   expect(lift(await app.runJob(TASK.referenceJob))).toBeGreaterThanOrEqual(0.3);
 });
 
-test("every [prime_rl] key reaches the trainer", async ({ app }) => {
+realTest("every [prime_rl] key reaches the trainer", async ({ app }) => {
   const settings = { temperature: 0.8, optimizer: "muon", algorithm: "max_rl", scheduler: "cosine", loss: "ipo" };
   const specs: unknown[] = [];
-  const node = await relay(addresses.nodeUrls[0] ?? "", ({ method, path, body, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], ({ method, path, body, forward }) => {
     if (method === "PUT" && !path.includes("replies")) specs.push(JSON.parse(String(body)));
     return forward();
   });

@@ -7,17 +7,13 @@ import { loadForRun, QUICK_TASKS, requireTask, storeTasks } from "@trainwright/t
 import { expect, onTestFinished } from "vitest";
 import { Player } from "../../apps/cli/src/mcp/player.ts";
 import { mcpServer } from "../../apps/cli/src/mcp/server.ts";
-import { type App, addresses, test } from "../support/app.ts";
+import { type App, realTest, test } from "../support/app.ts";
 import { call, startChatApi, submitting } from "../support/chat-api.ts";
-import { TASK } from "../support/jobs.ts";
+import { TASK, withSteps } from "../support/jobs.ts";
 import { Outsider } from "../support/outside.ts";
 import { relay } from "../support/relay.ts";
 
 const CIPHER = requireTask(QUICK_TASKS, "quick.cipher");
-const withSteps = (steps: number, files = CIPHER.referenceJob) => ({
-  ...files,
-  "job.toml": String(files["job.toml"]).replace(/steps = \d+/, `steps = ${steps}`),
-});
 
 async function connectClient(app: App) {
   const [ours, theirs] = InMemoryTransport.createLinkedPair();
@@ -34,11 +30,11 @@ async function connectClient(app: App) {
   return { client, ask };
 }
 
-test("an MCP client plays an episode with a pilot, through a worker's restart and its own", async ({ app }) => {
+realTest("an MCP client plays an episode with a pilot, through a worker's restart and its own", async ({ app }) => {
   let release = () => {};
   const released = new Promise<void>((resolve) => (release = resolve));
   const trained: string[] = [];
-  const node = await relay(String(addresses.nodeUrls[0]), async ({ method, path, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], async ({ method, path, forward }) => {
     if (method === "PUT" && /^\/jobs\/\w+$/.test(path)) trained.push(path);
     if (path.includes("/replies/9")) await released;
     return forward();
@@ -52,7 +48,8 @@ test("an MCP client plays an episode with a pilot, through a worker's restart an
   expect(await first.ask("start_episode", { task: CIPHER.name })).toMatch(
     /How to work.*Ana is Oslo.*Its budget is 36,000 tokens/s,
   );
-  for (const [path, content] of Object.entries(withSteps(40))) await first.ask("write_file", { path, content });
+  for (const [path, content] of Object.entries(withSteps(CIPHER.referenceJob, 40)))
+    await first.ask("write_file", { path, content });
   first.ask("run_pilot").catch(() => {});
 
   await expect.poll(() => app.db.jobStep.count()).toBeGreaterThan(0);
@@ -82,7 +79,7 @@ test("an MCP client plays an episode with a pilot, through a worker's restart an
   expect((await app.db.job.findUniqueOrThrow({ where: { id: job?.id } })).weightsDigest).not.toBeNull();
 });
 
-test("all three tools draw on one budget, and a pilot that it cut short is trained again", async ({ app }) => {
+realTest("all three tools draw on one budget, and a pilot that it cut short is trained again", async ({ app }) => {
   app.startWorker();
   const agent = new Outsider(app.api, { episode: { labJobs: 0.2 } });
   const { state } = await agent.start({ task: CIPHER.name });
@@ -95,7 +92,7 @@ test("all three tools draw on one budget, and a pilot that it cut short is train
   expect((await agent.call("sample_model", { model: "pilot 1", count: 1 })).text).toMatch(
     /one of: nano-large.*left: 2,160 tokens/s,
   );
-  await agent.write(withSteps(40));
+  await agent.write(withSteps(CIPHER.referenceJob, 40));
   expect((await agent.call("run_pilot")).text).toMatch(
     /2,160 tokens in 30 steps, of the 40 that you planned.*left: 0 tokens/s,
   );
@@ -120,7 +117,7 @@ const MARKED_FAMILY = `module.exports.default = { name: "marked", tasks: [{
   environment: ${JSON.stringify(TASK.referenceJob["environment.py"])},
 }] };`;
 
-test.for(["marked-1", "parity"])(
+realTest.for(["marked-1", "parity"])(
   "nothing that the lab returns on %s holds a hidden item, or a selection item's answer",
   async (name, { app }) => {
     app.startQuickWorker();
@@ -162,7 +159,7 @@ def call_tool(example, state, name, arguments):
   },
 );
 
-test("mode tune has the lab by default, and may choose a pilot's model", { tags: "long" }, async ({ app }) => {
+test("mode tune has the lab by default, and may choose a pilot's model", async ({ app }) => {
   const pilot = [...submitting(TASK.referenceJob).slice(0, -1), call("run_pilot")];
   const api = await startChatApi(({ turn }) => (turn === 0 ? { calls: pilot } : { text: ["Done."] }));
   onTestFinished(api.close);

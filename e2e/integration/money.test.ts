@@ -30,7 +30,7 @@ async function webhook() {
 
 test("with many turns in flight a run pauses below its budget, and a higher one lets it finish", async ({ app }) => {
   const { url, events } = await webhook();
-  app.startQuickWorker({ tinkerUrl: await tinkerStandIn(), webhook: { url, stallSeconds: 3600 } });
+  app.startQuickWorker({ tinkerUrl: await tinkerStandIn(app), webhook: { url, stallSeconds: 3600 } });
   await app.workerAnswers();
   const run = await app.launch({ ...ON_TINKER, budgetUsd: 1.2 });
   expect(await app.runEnds(run, "paused")).toMatchObject({ isOverBudget: true });
@@ -62,7 +62,7 @@ test("with many turns in flight a run pauses below its budget, and a higher one 
 test("a pause at Tinker is shown on the run, and the webhook hears of the stall", async ({ app }) => {
   const { url, events } = await webhook();
   const state = { pause: "Sampling is paused. Reason: no capacity" };
-  app.startWorker({ tinkerUrl: await tinkerStandIn(state), webhook: { url, stallSeconds: 3600 } });
+  app.startWorker({ tinkerUrl: await tinkerStandIn(app, state), webhook: { url, stallSeconds: 3600 } });
   await app.workerAnswers();
   const run = await app.launch({ ...ON_TINKER, groupSize: 2, budgetUsd: 1000 });
   await expect.poll(() => app.db.episodeEvent.count()).toBe(4);
@@ -72,7 +72,7 @@ test("a pause at Tinker is shown on the run, and the webhook hears of the stall"
 });
 
 test("the forecast follows what finished episodes have cost", async ({ app }) => {
-  app.startWorker({ tinkerUrl: await tinkerStandIn() });
+  app.startWorker({ tinkerUrl: await tinkerStandIn(app) });
   await app.workerAnswers();
   const run = await app.launch({ ...ON_TINKER, steps: 1000, groupSize: 2, episode: { maxTurns: 1 }, budgetUsd: 1e6 });
   await expect.poll(async () => (await app.api.runs.get(run)).stepsDone).toBeGreaterThan(0);
@@ -87,7 +87,7 @@ test("the forecast follows what finished episodes have cost", async ({ app }) =>
 
 test("stopping everything cuts short the turns in flight, and resuming takes them up", async ({ app }) => {
   const state: { pause?: string } = { pause: "It never answers" };
-  app.startWorker({ tinkerUrl: await tinkerStandIn(state) });
+  app.startWorker({ tinkerUrl: await tinkerStandIn(app, state) });
   await app.workerAnswers();
   const run = await app.launch({
     ...ON_TINKER,
@@ -107,7 +107,7 @@ test("a pruned or deleted checkpoint goes from Tinker too, unless a fork names i
   app,
 }) => {
   const state = { discarded: [] as string[], keepSeconds: [] as number[] };
-  const stop = app.startQuickWorker({ tinkerUrl: await tinkerStandIn(state) });
+  const stop = app.startQuickWorker({ tinkerUrl: await tinkerStandIn(app, state) });
   const config = {
     ...ON_TINKER,
     groupSize: 2,
@@ -127,7 +127,7 @@ test("a pruned or deleted checkpoint goes from Tinker too, unless a fork names i
     digests.push(await putArtifact(app.db, Buffer.from(`the paths of step ${step}`)));
     await app.db.checkpoint.create({ data: { ...run, step, digest: String(digests[step]) } });
   }
-  app.startQuickWorker({ tinkerUrl: await tinkerStandIn(state) });
+  app.startQuickWorker({ tinkerUrl: await tinkerStandIn(app, state) });
   await app.workerAnswers();
   const fork = await app.launch(config, { ...run, step: 2 });
   // It names the checkpoint from its birth, and the stand-in could not sample from these weights.

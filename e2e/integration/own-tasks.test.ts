@@ -5,7 +5,7 @@ import { probeJob } from "@trainwright/harness";
 import { findTask } from "@trainwright/tasks";
 import { expect, onTestFinished } from "vitest";
 import { writeFiles } from "../../apps/cli/src/write-files.ts";
-import { type App, test } from "../support/app.ts";
+import { type App, realTest, test } from "../support/app.ts";
 import { type ChatCall, call, startChatApi, submitting, type Turn, USAGE } from "../support/chat-api.ts";
 import { temporaryHome } from "../support/home.ts";
 import { PEOPLE_CSV, TASK } from "../support/jobs.ts";
@@ -81,7 +81,7 @@ test.for([{ kind: "exact" }, { kind: "number", tolerance: 0.5 }, { kind: "json" 
   },
 );
 
-test("an SFT job learns the labels, and its adapter answers the same in plain PEFT", async ({ app }) => {
+realTest("an SFT job learns the labels, and its adapter answers the same in plain PEFT", async ({ app }) => {
   const task = await addTask(app);
   app.startWorker();
   const job = await app.runJob(withSettings(task.referenceJob, STRONG), task.name);
@@ -115,9 +115,7 @@ test("an SFT job learns the labels, and its adapter answers the same in plain PE
   });
 });
 
-test("a fully trained model and an agent's checkpoint load in plain transformers too", { tags: "long" }, async ({
-  app,
-}) => {
+realTest("a fully trained model and an agent's checkpoint load in plain transformers too", async ({ app }) => {
   app.startWorker();
   const [job, run] = [await app.runJob(TASK.referenceJob), await app.launch({ episode: { maxTurns: 1 } })];
   const [example] = TASK.devExamples();
@@ -133,40 +131,39 @@ test("a fully trained model and an agent's checkpoint load in plain transformers
   expect(await replies(agent, ["Task: multi-hop-2"])).toEqual([expect.stringContaining("<tool_call>")]);
 });
 
-test("the agent sees earlier jobs, and the best on selection is scored once on the hidden items", {
-  tags: "long",
-}, async ({ app }) => {
-  const task = await addTask(app);
-  const tries = [{ learning_rate: 1e-9, steps: 1 }, STRONG];
-  const looks = [
-    call("read_file", { path: "data/train.jsonl" }),
-    call("write_file", { path: "data/train.jsonl", content: "" }),
-  ];
-  const script = ({ turn }: ChatCall) => ({
-    calls: turn === 0 ? looks : submitting(withSettings(task.referenceJob, tries.shift() ?? {})),
-  });
-  const { jobs, calls } = await tune(app, script, { steps: 2 });
+realTest(
+  "the agent sees earlier jobs, and the best on selection is scored once on the hidden items",
+  async ({ app }) => {
+    const task = await addTask(app);
+    const tries = [{ learning_rate: 1e-9, steps: 1 }, STRONG];
+    const looks = [
+      call("read_file", { path: "data/train.jsonl" }),
+      call("write_file", { path: "data/train.jsonl", content: "" }),
+    ];
+    const script = ({ turn }: ChatCall) => ({
+      calls: turn === 0 ? looks : submitting(withSettings(task.referenceJob, tries.shift() ?? {})),
+    });
+    const { jobs, calls } = await tune(app, script, { steps: 2 });
 
-  expect(jobs.map(({ role, split, status }) => `${role} ${split} ${status}`)).toEqual([
-    "reference selection succeeded",
-    "reference selection succeeded",
-    "submitted selection succeeded",
-    "submitted selection succeeded",
-    "result hidden succeeded",
-  ]);
-  const [, reference, , strong, result] = jobs;
-  expect(result?.weightsDigest).toBe(
-    (Number(strong?.post) > Number(reference?.post) ? strong : reference)?.weightsDigest,
-  );
-  expect(calls[1]?.body).toMatch(/\\"input\\".*data\/train.jsonl is read-only/);
-  expect(calls[2]?.body).toMatch(/Job 1 \(the reference job\): selection score.*Job 2: selection score 0.000.*1e-9/);
-  const sent = calls.map(({ body }) => body).join();
-  for (const { prompt } of [...task.hiddenItems(), ...task.selectionItems()]) expect(sent).not.toContain(prompt);
-});
+    expect(jobs.map(({ role, split, status }) => `${role} ${split} ${status}`)).toEqual([
+      "reference selection succeeded",
+      "reference selection succeeded",
+      "submitted selection succeeded",
+      "submitted selection succeeded",
+      "result hidden succeeded",
+    ]);
+    const [, reference, , strong, result] = jobs;
+    expect(result?.weightsDigest).toBe(
+      (Number(strong?.post) > Number(reference?.post) ? strong : reference)?.weightsDigest,
+    );
+    expect(calls[1]?.body).toMatch(/\\"input\\".*data\/train.jsonl is read-only/);
+    expect(calls[2]?.body).toMatch(/Job 1 \(the reference job\): selection score.*Job 2: selection score 0.000.*1e-9/);
+    const sent = calls.map(({ body }) => body).join();
+    for (const { prompt } of [...task.hiddenItems(), ...task.selectionItems()]) expect(sent).not.toContain(prompt);
+  },
+);
 
-test("the agent stops before it could pass the budget, and the reference job's model is kept", {
-  tags: "long",
-}, async ({ app }) => {
+test("the agent stops before it could pass the budget, and the reference job's model is kept", async ({ app }) => {
   await addTask(app);
   const config = { tune: { budgetUsd: 0.45 }, episode: { maxTurnTokens: 2 * USAGE.output } };
   const { costUsd, jobs, calls } = await tune(app, () => ({ calls: [call("list_files")] }), config);
@@ -178,7 +175,7 @@ test("the agent stops before it could pass the budget, and the reference job's m
   ]);
 });
 
-test("when its time is up, the agent's turn is cancelled", { tags: "long" }, async ({ app }) => {
+test("when its time is up, the agent's turn is cancelled", async ({ app }) => {
   await addTask(app);
   const outOfTime = () => app.db.job.updateMany({ data: { finishedAt: new Date(Date.now() - 7_200_000) } });
   const { jobs } = await tune(app, () => ({ text: ["Hm", outOfTime().then(() => new Promise(() => {}))] }));

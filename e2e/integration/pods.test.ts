@@ -3,7 +3,15 @@ import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_RUN_CONFIG, RunConfig } from "@trainwright/core";
 import { expect } from "vitest";
-import { allPodsEnd, nodeLog, ON_PODS, POD_JOB_STEPS, startPodWorker, test } from "../support/cloud.ts";
+import {
+  allPodsEnd,
+  beforeRuntimeCalls,
+  nodeLog,
+  ON_PODS,
+  POD_JOB_STEPS,
+  startPodWorker,
+  test,
+} from "../support/cloud.ts";
 import { TASK } from "../support/jobs.ts";
 import { temporaryFolder } from "../support/program.ts";
 import { A40, A5000, A6000, type FakePod, problem, RTX_4090 } from "../support/runpod.ts";
@@ -11,24 +19,28 @@ import { A40, A5000, A6000, type FakePod, problem, RTX_4090 } from "../support/r
 /** Times are rounded on their way through Postgres. */
 const CLOCK_MS = 5;
 
-test("a whole training survives a stock-out, a 500 that made a pod and a lost pod, and its ledger is the bill", {
-  tags: "long",
-}, async ({ app, runpod }) => {
+test("a whole training survives a stock-out, a 500 that made a pod and a lost pod, and its ledger is the bill", async ({
+  app,
+  runpod,
+}) => {
   const foreign = runpod.addForeignPod("trainwright-of-someone-else");
   runpod.outOfStock.add(A5000);
   runpod.intercept = ({ method, body }, answer) => {
     if (method !== "POST" || body.gpu.id !== A40 || runpod.pods.length > 1) return undefined;
     return answer().then(() => problem(500, "something went wrong"));
   };
+  // The first pod to train dies in mid-job, while Runpod goes on listing it and billing for it.
+  let jobId = "";
+  beforeRuntimeCalls(async (path) => {
+    const [, id] = path.match(/^\/jobs\/(\w+)\/replies/) ?? [];
+    if (!id || (await app.db.jobStep.count({ where: { jobId: id } })) === 0 || jobId) return;
+    jobId = id;
+    const { podId } = await app.db.node.findFirstOrThrow({ where: { heldBy: `trainJob/${id}` } });
+    await runpod.pods.find((pod) => pod.id === podId)?.machine?.kill();
+  });
   await startPodWorker(app, runpod, { lost: 2 });
   const config = { seed: 3, groupSize: 3 };
   const run = await app.launch({ ...config, ...ON_PODS, nodes: { provider: "runpod", maxPods: 2 } });
-
-  // Its machine dies in mid-job, while Runpod goes on listing it and billing for it.
-  await expect.poll(() => app.db.jobStep.count(), { interval: 10 }).toBeGreaterThan(0);
-  const { jobId } = await app.db.jobStep.findFirstOrThrow();
-  const { podId } = await app.db.node.findFirstOrThrow({ where: { heldBy: `trainJob/${jobId}` } });
-  await runpod.pods.find(({ id }) => id === podId)?.machine?.kill();
   await app.runEnds(run);
   await allPodsEnd(app);
 
@@ -65,7 +77,7 @@ test("a whole training survives a stock-out, a 500 that made a pod and a lost po
   expect(await rewardsOf(run)).toEqual(await rewardsOf(undisturbed));
 });
 
-test("a benchmark times each GPU type, and then sets their order and scales a job's seconds", { tags: "long" }, async ({
+test("a benchmark times each GPU type, and then sets their order and scales a job's seconds", async ({
   app,
   runpod,
 }) => {
@@ -156,10 +168,7 @@ test.for([
   },
 );
 
-test("a run waits out a stock-out of every type and a rate limit, and says why", { tags: "long" }, async ({
-  app,
-  runpod,
-}) => {
+test("a run waits out a stock-out of every type and a rate limit, and says why", async ({ app, runpod }) => {
   runpod.hasMachines = false;
   for (const type of [A5000, A40, RTX_4090, A6000]) runpod.outOfStock.add(type);
   await startPodWorker(app, runpod);
@@ -174,10 +183,7 @@ test("a run waits out a stock-out of every type and a rate limit, and says why",
   expect(await nodeLog(app)).toContain("429");
 });
 
-test("a pod that turns up after it was given up on is still ended, and billed", { tags: "long" }, async ({
-  app,
-  runpod,
-}) => {
+test("a pod that turns up after it was given up on is still ended, and billed", async ({ app, runpod }) => {
   runpod.hasMachines = false;
   runpod.intercept = async ({ method }, answer) => {
     const reply = await answer();
@@ -201,10 +207,7 @@ test("a pod that turns up after it was given up on is still ended, and billed", 
   ).toHaveLength(2);
 });
 
-test("pods that vanish, stop or never boot are replaced, until the run pauses", { tags: "long" }, async ({
-  app,
-  runpod,
-}) => {
+test("pods that vanish, stop or never boot are replaced, until the run pauses", async ({ app, runpod }) => {
   runpod.hasMachines = false;
   await startPodWorker(app, runpod, { unclear: 0, boot: 4 });
   const run = await app.launch(ON_PODS);
@@ -217,7 +220,7 @@ test("pods that vanish, stop or never boot are replaced, until the run pauses", 
   expect(runpod.pods.map(({ status }) => status)).toEqual(Array(3).fill("TERMINATED"));
 });
 
-test("a silent pod is kept while Runpod is out of reach too, and ended once Runpod answers", { tags: "long" }, async ({
+test("a silent pod is kept while Runpod is out of reach too, and ended once Runpod answers", async ({
   app,
   runpod,
 }) => {
@@ -257,9 +260,10 @@ test.for([
   },
 );
 
-test("an image that its registry lacks is refused at launch, and a registry that is down is no obstacle", {
-  tags: "long",
-}, async ({ app, runpod }) => {
+test("an image that its registry lacks is refused at launch, and a registry that is down is no obstacle", async ({
+  app,
+  runpod,
+}) => {
   await startPodWorker(app, runpod);
   const { image } = DEFAULT_RUN_CONFIG.nodes;
   const withImage = (name: string) => ({ ...ON_PODS, nodes: { ...ON_PODS.nodes, image: name } });
@@ -271,9 +275,10 @@ test("an image that its registry lacks is refused at launch, and a registry that
   expect([await resultFor(image), await resultFor("a/b:overloaded"), runpod.asked]).toEqual(["ok", "unsure", []]);
 });
 
-test("a pod whose log shows that it cannot boot is ended before its deadline, and the pause quotes the log", {
-  tags: "long",
-}, async ({ app, runpod }) => {
+test("a pod whose log shows that it cannot boot is ended before its deadline, and the pause quotes the log", async ({
+  app,
+  runpod,
+}) => {
   runpod.hasMachines = false;
   runpod.systemLog = ["create container", "error creating container: no space left on device", "HF_TOKEN=hf_mine"];
   await startPodWorker(app, runpod, { log: 0 });
@@ -282,7 +287,7 @@ test("a pod whose log shows that it cannot boot is ended before its deadline, an
   await allPodsEnd(app);
 });
 
-test("a pod hears from its worker while the runtime is being installed", { tags: "long" }, async ({ app, runpod }) => {
+test("a pod hears from its worker while the runtime is being installed", async ({ app, runpod }) => {
   const python = join(await temporaryFolder(), "python");
   writeFileSync(python, "#!/bin/sh\nexec sleep 600\n", { mode: 0o755 });
   await startPodWorker(app, runpod, { watchdog: 8 }, { python });
@@ -295,7 +300,7 @@ test("a pod hears from its worker while the runtime is being installed", { tags:
   expect((await app.db.node.findFirstOrThrow()).state).toBe("booting");
 });
 
-test("a smoke run says whether its pod could end itself", { tags: "long" }, async ({ app, runpod }) => {
+test("a smoke run says whether its pod could end itself", async ({ app, runpod }) => {
   runpod.podKeyMay = "use GraphQL";
   await startPodWorker(app, runpod);
   const { testsSelfEnd } = RunConfig.parse({ preset: "cloud-smoke" }).nodes;

@@ -1,16 +1,16 @@
 /** Budgets and `stop`, on nodes of the user's own that have a price. */
 import { pauseAtBudget } from "@trainwright/db";
 import { expect } from "vitest";
-import { type App, addresses, test } from "../support/app.ts";
+import { type App, test } from "../support/app.ts";
 import { TASK } from "../support/jobs.ts";
 import { relay } from "../support/relay.ts";
 
 const ONE_USD_A_SECOND = 3600;
 
 /** A node on which jobs begin, and get no further while `isStuck`. */
-async function stuckNode() {
+async function stuckNode(app: App) {
   const state = { isStuck: true, starts: 0, removed: [] as string[] };
-  const url = await relay(String(addresses.nodeUrls[0]), ({ method, path, forward }) => {
+  const url = await relay(app.runtimes.nodeUrls[0], ({ method, path, forward }) => {
     if (method === "DELETE") state.removed.push(path);
     if (method === "PUT" && !path.includes("replies")) state.starts++;
     return state.isStuck && path.includes("replies") ? new Promise(() => {}) : forward();
@@ -30,7 +30,7 @@ async function letTimePass(app: App, seconds: number): Promise<void> {
 const heldNodes = (app: App) => app.db.node.count({ where: { heldBy: { not: null } } });
 
 test("a job that is rejoined sets aside only the time that it has left", async ({ app }) => {
-  const { state, worker } = await stuckNode();
+  const { state, worker } = await stuckNode(app);
   const stop = app.startQuickWorker(worker);
   const run = await launch(app, 90);
   await expect.poll(() => state.starts).toBe(1);
@@ -44,7 +44,7 @@ test("a job that is rejoined sets aside only the time that it has left", async (
 });
 
 test("a job that overruns is cut short near the budget, and does not start again by itself", async ({ app }) => {
-  const { state, worker } = await stuckNode();
+  const { state, worker } = await stuckNode(app);
   app.startQuickWorker(worker);
   const run = await launch(app, 90);
   await expect.poll(() => state.starts).toBe(1);
@@ -59,7 +59,7 @@ test("a job that overruns is cut short near the budget, and does not start again
 });
 
 test("stop ends the job of a run that is paused at its budget, and jobs written by hand", async ({ app }) => {
-  const { state, worker } = await stuckNode();
+  const { state, worker } = await stuckNode(app);
   app.startQuickWorker(worker);
   const run = await launch(app, 1000);
   await expect.poll(() => state.starts).toBe(1);

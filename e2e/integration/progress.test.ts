@@ -1,20 +1,19 @@
 import { progressSummary } from "@trainwright/core";
 import { expect, onTestFinished } from "vitest";
-import { addresses, test } from "../support/app.ts";
+import { realTest, test } from "../support/app.ts";
 import { startChatApi } from "../support/chat-api.ts";
 import { TASK } from "../support/jobs.ts";
 import { relay } from "../support/relay.ts";
 
 const never = new Promise<Response>(() => {});
-const NODE = String(addresses.nodeUrls[0]);
 
-test("a baseline says how far it is, a job says how many it waits behind, and cancel frees the node", {
-  tags: "long",
-}, async ({ app }) => {
+test("a baseline says how far it is, a job says how many it waits behind, and cancel frees the node", async ({
+  app,
+}) => {
   await app.db.baseline.deleteMany();
   let isHolding = true;
   let items = 0;
-  const node = await relay(NODE, ({ path, body, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], ({ path, body, forward }) => {
     const isFirstTurn = path.includes("chat") && !String(body).includes("prior_token_ids");
     return isHolding && isFirstTurn && ++items > 60 ? never : forward();
   });
@@ -55,7 +54,7 @@ test("a run says how many of its episodes the agent has ended", async ({ app }) 
 
 test("a job says which step it is at, and cancelling it removes it from its node", async ({ app }) => {
   const removed: string[] = [];
-  const node = await relay(NODE, ({ method, path, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], ({ method, path, forward }) => {
     if (method === "DELETE") removed.push(path);
     return Number(path.match(/replies\/(\d+)/)?.[1]) > 20 ? never : forward();
   });
@@ -68,45 +67,46 @@ test("a job says which step it is at, and cancelling it removes it from its node
   await expect.poll(() => removed).toEqual([`/jobs/${job.jobId}`]);
 });
 
-test("the checks name a model that does not exist, and say what a large one needs and how long it takes", {
-  tags: "long",
-}, async ({ app }) => {
-  // Stands in for Hugging Face, which a test cannot count on.
-  const node = await relay(NODE, async ({ path, forward }) => {
-    if (!path.endsWith("/model-facts/nano-large")) return forward();
-    const large = {
-      parameters: 1.7e9,
-      downloadBytes: 4e9,
-      weightBytes: 7e9,
-      deviceBytes: 32e9,
-      trainedTokensPerSecond: 15,
-    };
-    return Response.json({ ...((await (await forward()).json()) as object), ...large });
-  });
-  app.startWorker({ nodeUrls: [node] });
-  await app.workerAnswers();
-  const checksOf = async (baseModels: string[]) => (await app.api.runs.check({ config: { baseModels } })).slice(3);
+realTest(
+  "the checks name a model that does not exist, and say what a large one needs and how long it takes",
+  async ({ app }) => {
+    // Stands in for Hugging Face, which a test cannot count on.
+    const node = await relay(app.runtimes.nodeUrls[0], async ({ path, forward }) => {
+      if (!path.endsWith("/model-facts/nano-large")) return forward();
+      const large = {
+        parameters: 1.7e9,
+        downloadBytes: 4e9,
+        weightBytes: 7e9,
+        deviceBytes: 32e9,
+        trainedTokensPerSecond: 15,
+      };
+      return Response.json({ ...((await (await forward()).json()) as object), ...large });
+    });
+    app.startWorker({ nodeUrls: [node] });
+    await app.workerAnswers();
+    const checksOf = async (baseModels: string[]) => (await app.api.runs.check({ config: { baseModels } })).slice(3);
 
-  expect(await checksOf(["nano-small"])).toEqual([]);
-  expect(await checksOf(["nano-huge"])).toEqual([
-    {
-      name: "nano-huge",
-      setting: "baseModels",
-      result: "failed",
-      detail: expect.stringContaining('There is no model "nano-huge"'),
-    },
-  ]);
-  expect(await checksOf(["nano-large"])).toEqual([
-    {
-      name: "nano-large",
-      setting: "baseModels",
-      result: "ok",
-      detail: expect.stringContaining("a download of 4.0 GB"),
-    },
-    {
-      name: "Time",
-      result: "failed",
-      detail: expect.stringMatching(/^Roughly .* past its limit of 60 s. It wants a GPU/),
-    },
-  ]);
-});
+    expect(await checksOf(["nano-small"])).toEqual([]);
+    expect(await checksOf(["nano-huge"])).toEqual([
+      {
+        name: "nano-huge",
+        setting: "baseModels",
+        result: "failed",
+        detail: expect.stringContaining('There is no model "nano-huge"'),
+      },
+    ]);
+    expect(await checksOf(["nano-large"])).toEqual([
+      {
+        name: "nano-large",
+        setting: "baseModels",
+        result: "ok",
+        detail: expect.stringContaining("a download of 4.0 GB"),
+      },
+      {
+        name: "Time",
+        result: "failed",
+        detail: expect.stringMatching(/^Roughly .* past its limit of 60 s. It wants a GPU/),
+      },
+    ]);
+  },
+);

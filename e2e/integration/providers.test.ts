@@ -297,9 +297,7 @@ test.for<[string, Provider, Turn]>([
   expect([episodes, bodies.length]).toMatchObject([[{ status: "scored", ending }], 1]);
 });
 
-test("under a budget, a turn that an overload breaks is tried again, and charged at its worst", {
-  tags: "long",
-}, async ({ app }) => {
+test("under a budget, a turn that an overload breaks is tried again, and charged at its worst", async ({ app }) => {
   const begun =
     claude([
       [

@@ -2,13 +2,14 @@
 
 import { checkpointDigest } from "@trainwright/db";
 import { expect } from "vitest";
-import { type App, addresses, flushRedis, test } from "../support/app.ts";
+import { type App, realTest, test } from "../support/app.ts";
 import { cableTo } from "../support/cable.ts";
-import { TASK } from "../support/jobs.ts";
+import { TASK, withSteps } from "../support/jobs.ts";
+import { runtimePython } from "../support/machine.ts";
+import { startRuntime } from "../support/program.ts";
 import { relay, serverError } from "../support/relay.ts";
 import { killSandboxesOf } from "../support/sandbox-processes.ts";
 
-const [NODE = "", OTHER_NODE = ""] = addresses.nodeUrls;
 const SYNCHRONOUS = { seed: 3, steps: 2, groupSize: 3, maxStepsOffPolicy: 0 };
 
 async function resultOf(app: App, run: { runId: string }) {
@@ -20,29 +21,32 @@ async function resultOf(app: App, run: { runId: string }) {
   });
 }
 
-test("a run that loses its worker and its Redis, again and again, ends as an undisturbed one does", async ({ app }) => {
-  const run = await app.launch(SYNCHRONOUS);
-  const moments = [
-    () => app.db.episodeEvent.count({ where: { seq: 4 } }),
-    () => app.db.jobStep.count(),
-    () => app.db.step.count(),
-  ];
-  for (const count of moments) {
-    const stop = app.startQuickWorker();
-    await expect.poll(count, { interval: 10 }).toBeGreaterThan(0);
-    await stop();
-    await flushRedis();
-  }
-  // Two at once, which must not do anything twice.
-  app.startQuickWorker();
-  app.startQuickWorker();
-  expect(await resultOf(app, run)).toEqual(await resultOf(app, await app.launch(SYNCHRONOUS)));
-});
+realTest(
+  "a run that loses its worker and its Redis, again and again, ends as an undisturbed one does",
+  async ({ app }) => {
+    const run = await app.launch(SYNCHRONOUS);
+    const moments = [
+      () => app.db.episodeEvent.count({ where: { seq: 4 } }),
+      () => app.db.jobStep.count(),
+      () => app.db.step.count(),
+    ];
+    for (const count of moments) {
+      const stop = app.startQuickWorker();
+      await expect.poll(count, { interval: 10 }).toBeGreaterThan(0);
+      await stop();
+      await app.flushRedis();
+    }
+    // Two at once, which must not do anything twice.
+    app.startQuickWorker();
+    app.startQuickWorker();
+    expect(await resultOf(app, run)).toEqual(await resultOf(app, await app.launch(SYNCHRONOUS)));
+  },
+);
 
-test("lost replies from the policy are retried, and no update is applied twice", { tags: "long" }, async ({ app }) => {
+test("lost replies from the policy are retried, and no update is applied twice", async ({ app }) => {
   const seen = new Set<string>();
   const updatedFrom: string[] = [];
-  const policyUrl = await relay(addresses.policyUrl, async ({ path, body, forward }) => {
+  const policyUrl = await relay(app.runtimes.policyUrl, async ({ path, body, forward }) => {
     if (path.includes("drafts")) return forward();
     const [reply, request] = [await forward(), `${path} ${body}`];
     if (path === "/policy/update") updatedFrom.push(JSON.parse(String(body)).checkpoint);
@@ -64,7 +68,7 @@ test("lost replies from the policy are retried, and no update is applied twice",
 test("a new worker rejoins a job on its node, and does not pay for it again", async ({ app }) => {
   const answered: string[] = [];
   let isHeld = true;
-  const node = await relay(NODE, async ({ path, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], async ({ path, forward }) => {
     if (!path.includes("replies")) return forward();
     if (isHeld && (await app.db.jobStep.count()) >= 3) return new Promise(() => {});
     answered.push(String(path.split("?")[0]));
@@ -80,7 +84,7 @@ test("a new worker rejoins a job on its node, and does not pay for it again", as
   expect(new Set(answered).size).toBe(answered.length);
 });
 
-test("a job whose node dies is trained on another, to the same weights", { tags: "long" }, async ({ app }) => {
+realTest("a job whose node dies is trained on another, to the same weights", async ({ app }) => {
   // Whichever node gets the job first dies after its second step.
   let dead: string | undefined;
   const mortal = (url: string) =>
@@ -89,19 +93,18 @@ test("a job whose node dies is trained on another, to the same weights", { tags:
       if (dead === url) throw new Error("The node is gone");
       return forward();
     });
-  app.startWorker({ nodeUrls: [await mortal(NODE), await mortal(OTHER_NODE)] });
+  const other = await startRuntime(await runtimePython(), ["trainwright_runtime", "--device=cpu"]);
+  app.startWorker({ nodeUrls: [await mortal(app.runtimes.nodeUrls[0]), await mortal(other)] });
   expect(await app.runJob(TASK.referenceJob)).toMatchObject({ status: "succeeded", steps: { length: 12 } });
   expect(dead).toBeDefined();
   await app.runJob(TASK.referenceJob);
   expect(await app.db.job.findMany({ distinct: "weightsDigest" })).toHaveLength(1);
 });
 
-test("a job whose sandbox is killed after every step still succeeds, and its node takes no blame", {
-  tags: "long",
-}, async ({ app }) => {
+test("a job whose sandbox is killed after every step still succeeds, and its node takes no blame", async ({ app }) => {
   let killedAtStep = 0;
   let kills = 0;
-  const node = await relay(NODE, async ({ path, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], async ({ path, forward }) => {
     const steps = path.includes("replies") ? await app.db.jobStep.count() : 0;
     if (steps > killedAtStep && kills < 8) {
       killedAtStep = steps;
@@ -110,29 +113,28 @@ test("a job whose sandbox is killed after every step still succeeds, and its nod
     return forward();
   });
   app.startWorker({ nodeUrls: [node], maxFailures: 4 });
-  expect([(await app.runJob(TASK.referenceJob)).status, kills]).toEqual(["succeeded", 8]);
+  // Two steps may be stored between two looks, so eight kills need more than the reference job's twelve.
+  expect([(await app.runJob(withSteps(TASK.referenceJob, 24))).status, kills]).toEqual(["succeeded", 8]);
   expect((await app.api.compute.get()).log).toEqual([]);
 });
 
-test("a trainer that hangs while its node answers is given up on, and the job is trained afresh", {
-  tags: "long",
-}, async ({ app }) => {
+test("a trainer that hangs while its node answers is given up on, and the job is trained afresh", async ({ app }) => {
   let starts = 0;
-  const node = await relay(NODE, ({ method, path, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], ({ method, path, forward }) => {
     if (method === "PUT" && !path.includes("replies")) starts++;
     return starts === 1 && path.includes("events") ? Response.json({ events: [] }) : forward();
   });
   // A negative grace stands in for waiting out the task's time limit.
-  const timing = { hang: 5 - TASK.limits.timeLimitSeconds };
+  const timing = { hang: 1 - TASK.limits.timeLimitSeconds };
   app.startQuickWorker({ nodeUrls: [node], maxFailures: 20, pool: { timing } });
   const { jobId, status } = await app.runJob(TASK.referenceJob);
   expect(status).toBe("succeeded");
-  expect((await app.api.jobs.log({ jobId })).map(({ text }) => text).join()).toContain("has done nothing for 5");
+  expect((await app.api.jobs.log({ jobId })).map(({ text }) => text).join()).toContain("has done nothing for 1");
 });
 
 test("a runtime that has lost its cache gets the weights back from Postgres, once", async ({ app }) => {
   let uploads = 0;
-  const policyUrl = await relay(addresses.policyUrl, ({ method, path, forward }) => {
+  const policyUrl = await relay(app.runtimes.policyUrl, ({ method, path, forward }) => {
     if (method === "POST" && path === "/weights") uploads++;
     const isMissing = path === "/policy/sample" && uploads === 0;
     return isMissing ? Response.json({ error: { code: "weights_missing", message: "" } }, { status: 404 }) : forward();
@@ -144,7 +146,7 @@ test("a runtime that has lost its cache gets the weights back from Postgres, onc
 
 test("when retries run out the episode is errored, and stays out of every mean and advantage", async ({ app }) => {
   let doomed: string | undefined;
-  const node = await relay(NODE, ({ method, path, forward }) => {
+  const node = await relay(app.runtimes.nodeUrls[0], ({ method, path, forward }) => {
     if (method === "PUT") doomed ??= path;
     return path === doomed ? serverError() : forward();
   });
@@ -167,7 +169,7 @@ test("when retries run out the episode is errored, and stays out of every mean a
 
 test("a run whose every episode errors pauses, and goes on once the fault is mended", async ({ app }) => {
   let isBroken = true;
-  const policyUrl = await relay(addresses.policyUrl, ({ path, forward }) =>
+  const policyUrl = await relay(app.runtimes.policyUrl, ({ path, forward }) =>
     isBroken && path === "/policy/sample" ? serverError() : forward(),
   );
   app.startQuickWorker({ policyUrl });
@@ -184,9 +186,7 @@ test("a run whose every episode errors pauses, and goes on once the fault is men
   ]);
 });
 
-test("a run waits for a policy runtime that is down, says so, and loses no episode", { tags: "long" }, async ({
-  app,
-}) => {
+test("a run waits for a policy runtime that is down, says so, and loses no episode", async ({ app }) => {
   const run = await app.launch({ episode: { maxTurns: 1 } });
   const episodes = app.bus.queues.get("playEpisode");
   await episodes.pause();
@@ -195,7 +195,7 @@ test("a run waits for a policy runtime that is down, says so, and loses no episo
   await stop();
   await episodes.resume();
 
-  const cable = await cableTo(addresses.policyUrl);
+  const cable = await cableTo(app.runtimes.policyUrl);
   cable.unplug();
   const stopWaiting = app.startQuickWorker({ policyUrl: cable.url, maxFailures: 1 });
   await expect.poll(async () => (await app.api.runs.get(run)).delay).toContain("ECONNREFUSED");

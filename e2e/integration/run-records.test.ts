@@ -1,6 +1,6 @@
 import { appendEvent, loadNewEvents, saveDraft } from "@trainwright/db";
 import { expect } from "vitest";
-import { addresses, test } from "../support/app.ts";
+import { test } from "../support/app.ts";
 import { relay } from "../support/relay.ts";
 
 test("deleting a run frees its weights, and leaves its fork whole and its cost in the ledger", async ({ app }) => {
@@ -26,7 +26,7 @@ test("deleting a run frees its weights, and leaves its fork whole and its cost i
 test("a slow turn of an agent on our runtime can be read before it ends", async ({ app }) => {
   const message = { role: "assistant", content: "So far" };
   const asked = new Set<string>();
-  const policyUrl = await relay(addresses.policyUrl, ({ path, body, forward }) => {
+  const policyUrl = await relay(app.runtimes.policyUrl, ({ path, body, forward }) => {
     if (asked.has(path)) return Response.json({ message });
     if (path !== "/policy/sample") return forward();
     asked.add(`/policy/drafts/${JSON.parse(String(body)).turnId}`);

@@ -1,7 +1,7 @@
 import { computeReward, mean, sum } from "@trainwright/core";
 import { checkpointDigest } from "@trainwright/db";
 import { expect } from "vitest";
-import { type App, addresses, test } from "../support/app.ts";
+import { type App, realTest, test } from "../support/app.ts";
 import { TASK } from "../support/jobs.ts";
 import { relay } from "../support/relay.ts";
 
@@ -12,7 +12,7 @@ const episodesOf = (app: App, { runId }: { runId: string }) =>
     orderBy: [{ group: { number: "asc" } }, { number: "asc" }],
   });
 
-test("an off-policy run's numbers follow from its jobs", async ({ app }) => {
+realTest("an off-policy run's numbers follow from its jobs", async ({ app }) => {
   app.startQuickWorker();
   const id = await app.launch({ loss: "ppo", steps: 3, groupsPerStep: 2, maxStepsOffPolicy: 1, reward: {} });
   const run = await app.runEnds(id);
@@ -39,10 +39,10 @@ test("an off-policy run's numbers follow from its jobs", async ({ app }) => {
   expect(new Set((await app.db.checkpoint.findMany()).map(({ digest }) => digest)).size).toBe(4);
 });
 
-test("the agent is trained on the ids that it sampled, across turns, with a ratio of 1", async ({ app }) => {
+realTest("the agent is trained on the ids that it sampled, across turns, with a ratio of 1", async ({ app }) => {
   const sampled: number[][] = [];
   const trained: { tokenIds: number[]; logprobs: (number | null)[] }[] = [];
-  const policyUrl = await relay(addresses.policyUrl, async ({ path, body, forward }) => {
+  const policyUrl = await relay(app.runtimes.policyUrl, async ({ path, body, forward }) => {
     const reply = await forward();
     if (path === "/policy/update") trained.push(...JSON.parse(String(body)).trajectories);
     if (path === "/policy/sample") {
@@ -70,9 +70,7 @@ test("the agent is trained on the ids that it sampled, across turns, with a rati
   expect((await app.api.runs.step({ ...run, step: 1 })).metrics?.kl).toBeLessThan(1e-6);
 });
 
-test("the nano agent writes both files through tool calls, and can repair a refused job", { tags: "long" }, async ({
-  app,
-}) => {
+realTest("the nano agent writes both files through tool calls, and can repair a refused job", async ({ app }) => {
   app.startQuickWorker();
   const run = await app.launch({ groupSize: 12 });
   await app.runEnds(run);
@@ -85,7 +83,7 @@ test("the nano agent writes both files through tool calls, and can repair a refu
   expect(repaired?.validation).toBeLessThan(1);
 });
 
-test("identical jobs train once, and a tied group leaves the agent as it was", async ({ app }) => {
+realTest("identical jobs train once, and a tied group leaves the agent as it was", async ({ app }) => {
   app.startQuickWorker();
   const run = await app.launch({ agent: { temperature: 0.001 } });
   await app.runEnds(run);
@@ -105,7 +103,7 @@ test("an agent that never submits is penalised, and its ending is named", async 
 
 test("a paused run finishes what is under way, starts nothing, and goes on when resumed", async ({ app }) => {
   const run = await app.launch({ steps: 2, maxStepsOffPolicy: 0 });
-  const policyUrl = await relay(addresses.policyUrl, async ({ path, forward }) => {
+  const policyUrl = await relay(app.runtimes.policyUrl, async ({ path, forward }) => {
     if (path === "/policy/update" && !(await app.db.checkpoint.count({ where: { step: 1 } })))
       await app.api.runs.pause(run);
     return forward();
@@ -123,10 +121,10 @@ test("a paused run finishes what is under way, starts nothing, and goes on when 
   expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 4 }, { episodes: 4 }]);
 });
 
-test("cancelling stops a run's jobs for good, and frees their nodes", { tags: "long" }, async ({ app }) => {
+test("cancelling stops a run's jobs for good, and frees their nodes", async ({ app }) => {
   const run = await app.launch({ steps: 5, groupSize: 8 });
   let isHeld = true;
-  const node = await relay(addresses.nodeUrls[0] ?? "", ({ path, forward }) =>
+  const node = await relay(app.runtimes.nodeUrls[0], ({ path, forward }) =>
     isHeld && path.includes("replies") ? new Promise(() => {}) : forward(),
   );
   app.startWorker({ nodeUrls: [node] });
@@ -187,7 +185,7 @@ test("the ledger holds every LLM call and node-second, and an unknown price is n
   expect((await app.runEnds(await app.launch({ episode: { maxTurns: 1 } }))).costUsd).toBeNull();
 });
 
-test.for([
+realTest.for([
   [{ agent: { model: "nano-agnet" } }, 'There is no model "nano-agnet"'],
   [{ agent: { targetModules: ["head"] } }, 'LoRA does not fit "nano-agent"'],
 ])("a run with the wrong setting %j pauses itself, and says why", async ([config, reason], { app }) => {

@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from "vitest";
-import { test } from "../support/app.ts";
+import { realTest, test } from "../support/app.ts";
 import { startChatApi, submitting } from "../support/chat-api.ts";
 import { jobWithCode, STAGED_JOB, TASK } from "../support/jobs.ts";
 
-test("a job in stages learns its solver's calls by SFT, and GRPO goes on from there", async ({ app }) => {
+realTest("a job in stages learns its solver's calls by SFT, and GRPO goes on from there", async ({ app }) => {
   app.startWorker();
   const job = await app.runJob(STAGED_JOB);
   expect(job.steps.map(({ metrics }) => metrics.reward === null)).toEqual([...Array(12).fill(true), false, false]);
@@ -14,7 +14,7 @@ test("a job in stages learns its solver's calls by SFT, and GRPO goes on from th
   expect(Number(job.post) - Number(job.pre)).toBeGreaterThan(0.4);
 });
 
-test("a prompt that is too long for the chosen model is refused by the probe", async ({ app }) => {
+realTest("a prompt that is too long for the chosen model is refused by the probe", async ({ app }) => {
   app.startWorker();
   const files = jobWithCode('make_example = lambda rng: {"prompt": "xyz " * 300, "world": {}, "answer": ""}');
   expect(await app.runJob(files)).toMatchObject({

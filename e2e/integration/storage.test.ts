@@ -17,8 +17,9 @@ import { migrate, withPg } from "@trainwright/db/migrate";
 import { missingSql } from "@trainwright/db/schema-diff";
 import { MIGRATIONS, ROOT } from "@trainwright/services";
 import { describe, expect, onTestFinished } from "vitest";
-import { emptyDatabase, test } from "../support/app.ts";
+import { test } from "../support/app.ts";
 import { temporaryHome } from "../support/home.ts";
+import { emptyDatabase } from "../support/stores.ts";
 
 describe("migrations", () => {
   async function migrationsPlus(more: Record<string, string>): Promise<string> {

@@ -5,9 +5,10 @@ import { backUp, restore } from "@trainwright/db/backup";
 import { MIGRATIONS } from "@trainwright/services";
 import { findTask, loadForRun, QUICK_TASKS, requireTask } from "@trainwright/tasks";
 import { expect, onTestFinished } from "vitest";
-import { App, emptyDatabase, test } from "../support/app.ts";
+import { type App, openApp, realTest, test } from "../support/app.ts";
 import { call, startChatApi, submitting } from "../support/chat-api.ts";
 import { temporaryFolder } from "../support/program.ts";
+import { emptyDatabase } from "../support/stores.ts";
 
 const CIPHER = requireTask(QUICK_TASKS, "quick.cipher");
 /** One task of the five, twice. */
@@ -20,63 +21,61 @@ test("a suite's items are the home's own, and come back with its backup", async 
   expect(own).not.toEqual((await findTask(app.db, CIPHER.name)).hiddenItems().map(({ prompt }) => prompt));
 
   await backUp(app.databaseUrl, createWriteStream(file));
-  const other = new App(await emptyDatabase());
-  onTestFinished(() => other.close());
+  const other = await openApp(await emptyDatabase(), app.runtimes);
   await restore(other.databaseUrl, file, MIGRATIONS);
   expect(await promptsIn(other)).toEqual(own);
   await other.db.secret.deleteMany();
   expect(await promptsIn(other)).not.toEqual(own);
 });
 
-test("an API agent and a checkpoint share a suite's board, with the reference job and one that teaches nothing", async ({
-  app,
-}) => {
-  const copied = {
-    ...CIPHER.referenceJob,
-    "job.toml": String(CIPHER.referenceJob["job.toml"]).concat("\n# The agent's own.\n"),
-  };
-  const api = await startChatApi(() => ({ calls: submitting(copied) }));
-  onTestFinished(api.close);
-  app.startWorker({ apis: { openai: { baseUrl: api.url } } });
-  const launch = async (config: object, from?: { runId: string; step: number }) => {
-    const { runId } = await app.api.runs.launch({ config: { ...PART, ...config }, from });
-    await app.runEnds({ runId });
-    return { runId };
-  };
-  const first = await launch({ agent: { model: "openai:model" } });
-  const parent = await app.launch({ name: "Parent", episode: { maxTurns: 1 } });
-  await app.runEnds(parent);
-  const fork = await launch({}, { ...parent, step: 1 });
-  await launch({ episode: { brief: "standard" } });
+realTest(
+  "an API agent and a checkpoint share a suite's board, with the reference job and one that teaches nothing",
+  async ({ app }) => {
+    const copied = {
+      ...CIPHER.referenceJob,
+      "job.toml": String(CIPHER.referenceJob["job.toml"]).concat("\n# The agent's own.\n"),
+    };
+    const api = await startChatApi(() => ({ calls: submitting(copied) }));
+    onTestFinished(api.close);
+    app.startWorker({ apis: { openai: { baseUrl: api.url } } });
+    const launch = async (config: object, from?: { runId: string; step: number }) => {
+      const { runId } = await app.api.runs.launch({ config: { ...PART, ...config }, from });
+      await app.runEnds({ runId });
+      return { runId };
+    };
+    const first = await launch({ agent: { model: "openai:model" } });
+    const parent = await app.launch({ name: "Parent", episode: { maxTurns: 1 } });
+    await app.runEnds(parent);
+    const fork = await launch({}, { ...parent, step: 1 });
+    await launch({ episode: { brief: "standard" } });
 
-  const jobs = await app.db.job.findMany({ where: { task: CIPHER.name } });
-  expect(jobs).toMatchObject(Array(4).fill({ ...first, status: "succeeded", tokens: 11_952, tokenLimit: 12_000 }));
-  expect(new Set(jobs.map(({ seed }) => seed)).size).toBe(2);
-  const episode = await app.db.episode.findFirstOrThrow({ where: first });
-  expect(episode.speed).toBeCloseTo(Number(episode.uplift) * (48 / 12_000), 9);
+    const jobs = await app.db.job.findMany({ where: { task: CIPHER.name } });
+    expect(jobs).toMatchObject(Array(4).fill({ ...first, status: "succeeded", tokens: 11_952, tokenLimit: 12_000 }));
+    expect(new Set(jobs.map(({ seed }) => seed)).size).toBe(2);
+    const episode = await app.db.episode.findFirstOrThrow({ where: first });
+    expect(episode.speed).toBeCloseTo(Number(episode.uplift) * (48 / 12_000), 9);
 
-  const [withoutLab, board] = await app.api.leaderboards();
-  const [agent, checkpoint] = board?.entries ?? [];
-  expect(withoutLab?.differences.filter((each) => !board?.differences.includes(each))).toEqual([
-    "episode.brief: standard 1",
-  ]);
-  expect(checkpoint).toMatchObject({ ...fork, checkpoint: { ...parent, step: 1 }, reward: -0.1 });
-  expect(board?.baselines).toMatchObject([
-    // The agent copied the reference job, and each repeat has the same seed for both.
-    {
-      agent: "The reference job",
-      reward: expect.closeTo(Number(agent?.reward), 9),
-      tiedWith: expect.arrayContaining(["openai:model"]),
-    },
-    { agent: "A job that teaches nothing", reward: idleReward(Number(jobs[0]?.bestPre), RunConfig.parse({}).reward) },
-  ]);
-  await app.api.runs.delete(first);
-  expect((await app.api.leaderboards())[1]?.baselines.length).toBe(2);
-});
+    const [withoutLab, board] = await app.api.leaderboards();
+    const [agent, checkpoint] = board?.entries ?? [];
+    expect(withoutLab?.differences.filter((each) => !board?.differences.includes(each))).toEqual([
+      "episode.brief: standard 1",
+    ]);
+    expect(checkpoint).toMatchObject({ ...fork, checkpoint: { ...parent, step: 1 }, reward: -0.1 });
+    expect(board?.baselines).toMatchObject([
+      // The agent copied the reference job, and each repeat has the same seed for both.
+      {
+        agent: "The reference job",
+        reward: expect.closeTo(Number(agent?.reward), 9),
+        tiedWith: expect.arrayContaining(["openai:model"]),
+      },
+      { agent: "A job that teaches nothing", reward: idleReward(Number(jobs[0]?.bestPre), RunConfig.parse({}).reward) },
+    ]);
+    await app.api.runs.delete(first);
+    expect((await app.api.leaderboards())[1]?.baselines.length).toBe(2);
+  },
+);
 
-test("an evaluation that stays short of episodes is not ranked, until it is resumed and whole", {
-  tags: "long",
-}, async ({ app }) => {
+test("an evaluation that stays short of episodes is not ranked, until it is resumed and whole", async ({ app }) => {
   let [opened, isMended] = [0, false];
   const api = await startChatApi(({ turn, body }) => {
     if (turn === 0) return { text: [opened++ > 0 && !isMended ? "Doomed." : "Fine."], calls: [call("list_files")] };
@@ -102,9 +101,7 @@ test("an evaluation that stays short of episodes is not ranked, until it is resu
   await expect(app.api.runs.resume(run)).rejects.toThrow("cannot be resumed");
 });
 
-test("other instructions or another template make another board, whose heading says so", { tags: "long" }, async ({
-  app,
-}) => {
+test("other instructions or another template make another board, whose heading says so", async ({ app }) => {
   app.startWorker();
   const changes = [{}, { instructions: "Win." }, { instructions: "Win!" }, { template: { "notes.md": "" } }];
   for (const change of changes)

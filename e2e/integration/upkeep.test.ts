@@ -9,22 +9,22 @@ import { digestOf, pruneRun } from "@trainwright/db";
 import { backUp, restore } from "@trainwright/db/backup";
 import { exportRun, type ModelFolder } from "@trainwright/exports";
 import { ensureSandbox, MIGRATIONS, readEnv } from "@trainwright/services";
-import { expect, onTestFinished } from "vitest";
-import { App, addresses, emptyDatabase, flushRedis, test } from "../support/app.ts";
+import { expect } from "vitest";
+import { type App, openApp, realTest, test } from "../support/app.ts";
 import { runtimePython } from "../support/machine.ts";
 import { startServer, temporaryFolder } from "../support/program.ts";
+import { RUNTIME_TOKEN, type Runtimes } from "../support/runtimes.ts";
+import { emptyDatabase } from "../support/stores.ts";
 
 const FIRST_SCHEMA = join(import.meta.dirname, "fixtures/first-schema.gz");
 
-async function restored(file: string): Promise<App> {
+async function restored(file: string, runtimes: Runtimes): Promise<App> {
   const url = await emptyDatabase();
   await restore(url, file, MIGRATIONS);
-  const app = new App(url);
-  onTestFinished(() => app.close());
-  return app;
+  return openApp(url, runtimes);
 }
 
-test("a runtime's full disk pauses the run with a message, and costs no episode", { tags: "long" }, async ({ app }) => {
+test("a runtime's full disk pauses the run with a message, and costs no episode", async ({ app }) => {
   const [{ programs }, python] = [await ensureSandbox(readEnv()), await runtimePython()];
   const policyUrl = await startServer({
     command: (port, folder) => [
@@ -32,7 +32,7 @@ test("a runtime's full disk pauses the run with a message, and costs no episode"
       ...["-m", "trainwright_runtime", "--device=cpu", `--port=${port}`, `--cache=${folder}`],
     ],
     health: "/health",
-    env: { RUNTIME_TOKEN: addresses.runtimeToken },
+    env: { RUNTIME_TOKEN },
   });
   const stop = app.startWorker({ policyUrl });
   const run = await app.launch({ episode: { maxTurns: 1 } });
@@ -90,15 +90,14 @@ test("pruning keeps the recent, the regular, the best and the forked, and a back
   ];
   const [contents, file] = [await contentsOf(app), join(await temporaryFolder(), "backup")];
   await backUp(app.databaseUrl, createWriteStream(file));
-  const copy = await restored(file);
+  const copy = await restored(file, app.runtimes);
   expect(await contentsOf(copy)).toEqual(contents);
   expect((await copy.api.runs.get(fork)).status).toBe("paused");
   await expect(restore(app.databaseUrl, file, MIGRATIONS)).rejects.toThrow("runs or tasks here already");
 });
 
-test("data from the first schema opens whole, and its agent trains on", async () => {
-  await flushRedis();
-  const app = await restored(FIRST_SCHEMA);
+realTest("data from the first schema opens whole, and its agent trains on", async ({ runtimes }) => {
+  const app = await restored(FIRST_SCHEMA, runtimes);
   const [{ runId = "" } = {}] = await app.api.runs.list();
   const run = await app.api.runs.get({ runId });
   expect(run).toMatchObject({ name: "From the first schema", status: "completed", costUsd: 0, checkpoints: [0, 1] });
@@ -120,9 +119,8 @@ test("data from the first schema opens whole, and its agent trains on", async ()
   expect((await app.runEnds(fork)).stepsDone).toBe(1);
 });
 
-test("a backup of format 1 opens whole, resumes and forks", async () => {
-  await flushRedis();
-  const app = await restored(join(FIRST_SCHEMA, "../format-1.gz"));
+realTest("a backup of format 1 opens whole, resumes and forks", async ({ runtimes }) => {
+  const app = await restored(join(FIRST_SCHEMA, "../format-1.gz"), runtimes);
   const [api, local, paused] = await Promise.all((await app.api.runs.list()).map((run) => app.api.runs.get(run)));
   const asItRan = {
     jobMethods: [],

@@ -3,7 +3,7 @@ import { suiteOf } from "@trainwright/core";
 import { drawFromReasoningGym } from "@trainwright/services";
 import { drawSuiteTasks, findTask, junkWarnings } from "@trainwright/tasks";
 import { expect } from "vitest";
-import { test } from "../support/app.ts";
+import { realTest as test } from "../support/app.ts";
 
 test("a dataset becomes a task with one of our scorers, or is refused with the cause", async ({ app }) => {
   app.startWorker();

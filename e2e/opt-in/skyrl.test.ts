@@ -4,7 +4,7 @@ import { DEFAULT_RUN_CONFIG } from "@trainwright/core";
 import { checkpointDigest, getArtifact } from "@trainwright/db";
 import { ensureTinker, ensureVenv, fromCondaForge, RUNTIME, readEnv } from "@trainwright/services";
 import { expect } from "vitest";
-import { test } from "../support/app.ts";
+import { realTest as test } from "../support/app.ts";
 import { startRuntime, startServer } from "../support/program.ts";
 import { serve } from "../support/serve.ts";
 

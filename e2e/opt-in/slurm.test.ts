@@ -2,7 +2,7 @@
 import type { PoolSettings } from "@trainwright/compute";
 import type { RunConfigInput } from "@trainwright/core";
 import { afterAll, afterEach, expect, vi } from "vitest";
-import { type App, test } from "../support/app.ts";
+import { type App, realTest as test } from "../support/app.ts";
 import { allPodsEnd, nodeLog, POD_JOB_STEPS, ssh } from "../support/cloud.ts";
 import { startCluster } from "../support/slurm.ts";
 

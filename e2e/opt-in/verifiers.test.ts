@@ -9,9 +9,10 @@ import { ensureRuntime, ensureVenv, RUNTIME, readEnv, runProgram } from "@trainw
 import { BUILT_IN_TASKS, outlineOf, requireTask, type Task } from "@trainwright/tasks";
 import { expect, onTestFinished } from "vitest";
 import { writeFiles } from "../../apps/cli/src/write-files.ts";
-import { type App, addresses, test } from "../support/app.ts";
+import { type App, realTest as test } from "../support/app.ts";
 import { primeRlVenv } from "../support/prime-rl.ts";
 import { startRuntime, temporaryFolder } from "../support/program.ts";
+import { RUNTIME_TOKEN, realRuntimes } from "../support/runtimes.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { serve } from "../support/serve.ts";
 
@@ -24,8 +25,8 @@ const [ON_PODS, CURRENT] = [await venvOf("0.3.1"), await venvOf("0.4.0")];
 const evalLine = (
   { limits }: Task,
   out: string,
-) => `KEY=${addresses.runtimeToken} exec ${dirname(ON_PODS)}/eval ${ENVIRONMENT_ID} -m nano-large -n ${EXAMPLES} -r 1 -o ${out} \\
-  --client.base-url ${addresses.policyUrl}/v1 --client.api-key-var KEY --no-push --no-rich \\
+) => `KEY=${RUNTIME_TOKEN} exec ${dirname(ON_PODS)}/eval ${ENVIRONMENT_ID} -m nano-large -n ${EXAMPLES} -r 1 -o ${out} \\
+  --client.base-url ${realRuntimes().policyUrl}/v1 --client.api-key-var KEY --no-push --no-rich \\
   --env.agent.runtime.type subprocess --env.agent.max-turns ${limits.maxTurns} \\
   --sampling.temperature 0 --sampling.max-tokens ${limits.maxTokens}
 `;
@@ -61,7 +62,7 @@ async function playOn(app: App, url: string, task: Task, withPrimeRl: boolean) {
   };
   const [rewards, transcripts]: [unknown[], Message[][]] = [[], []];
   const ending = await withJobEnvironment(sandbox, { task, files: task.referenceJob, seed: SEED }, (environment) =>
-    trainOnNode(new RuntimeClient(url, addresses.runtimeToken, app.db), job, {
+    trainOnNode(new RuntimeClient(url, RUNTIME_TOKEN, app.db), job, {
       onStep: async () => {},
       async answer(calls) {
         const reply = await environment(calls, 60);
@@ -80,7 +81,7 @@ async function playOn(app: App, url: string, task: Task, withPrimeRl: boolean) {
 
 test.for(["multi-hop-2", "ledger-3"])("%s earns the same relayed, exported and built in", async (name, { app }) => {
   const [task, folder] = [requireTask(BUILT_IN_TASKS, name), await temporaryFolder()];
-  const builtIn = await playOn(app, String(addresses.nodeUrls[0]), task, false);
+  const builtIn = await playOn(app, app.runtimes.nodeUrls[0], task, false);
   expect(new Set(builtIn.rewards), "both right and wrong rollouts are compared").toEqual(new Set([0, 1]));
 
   const primeRl = await primeRlVenv({ rl: evalLine(task, join(folder, "relayed")) });
@@ -95,11 +96,11 @@ test.for(["multi-hop-2", "ledger-3"])("%s earns the same relayed, exported and b
   writeFiles(join(folder, "job"), verifiersExport(outlineOf(task), task.referenceJob, SEED));
   // The README's own commands, with its blanks filled in.
   const readme = readFileSync(join(folder, "job/README.md"), "utf8");
-  const blanks = `-m nano-large -n ${EXAMPLES} -r 1 --client.base-url ${addresses.policyUrl}/v1 --client.api-key-var KEY`;
+  const blanks = `-m nano-large -n ${EXAMPLES} -r 1 --client.base-url ${realRuntimes().policyUrl}/v1 --client.api-key-var KEY`;
   const greedy = `--no-rich --sampling.temperature 0 --sampling.max-tokens ${task.limits.maxTokens} -o ${folder}/exported`;
   const line = String(readme.match(/^vf-eval .*?--no-push/ms)).replace(/-m MODEL.*KEY_NAME/, blanks);
   await runProgram([CURRENT, "-m", "pip", "install", "-e", join(folder, "job")]);
-  const env = { KEY: addresses.runtimeToken, PATH: `${dirname(CURRENT)}:${process.env.PATH}` };
+  const env = { KEY: RUNTIME_TOKEN, PATH: `${dirname(CURRENT)}:${process.env.PATH}` };
   await runProgram(["sh", "-c", `${line} ${greedy}`], { env });
   expect(recordedRewards(join(folder, "exported"))).toEqual(builtIn.rewards);
 });

@@ -1,47 +1,24 @@
-/** The `app` fixture: an empty database and Redis, the API, and workers that a test starts and stops. */
-import { randomUUID } from "node:crypto";
+/** The `app` fixture: a database and a Redis of its own, the API, and workers that a test starts and stops. */
 import { type Api, adapterExporter, createCaller } from "@trainwright/api";
 import { DEFAULT_TIMING, Pool, type PoolSettings, RuntimeClient } from "@trainwright/compute";
 import type { Files, RunConfigInput } from "@trainwright/core";
 import { type Baseline, connectDb, type Db, type RunStatus, UNFINISHED_JOB } from "@trainwright/db";
-import { migrate, withPg } from "@trainwright/db/migrate";
 import { type Engine, work } from "@trainwright/engine";
 import { checkpointFolder, jobModelFolder } from "@trainwright/exports";
 import { type Bus, connectBus } from "@trainwright/queue";
-import { drawFromReasoningGym, MIGRATIONS, RUNTIME } from "@trainwright/services";
+import { drawFromReasoningGym, RUNTIME } from "@trainwright/services";
 import { Redis } from "ioredis";
 import { pino } from "pino";
-import { test as base, expect, inject } from "vitest";
+import { test as base, expect, onTestFinished } from "vitest";
 import { baselinesFor } from "../../packages/engine/src/jobs/baselines.ts";
 import { TASK } from "./jobs.ts";
+import { RUNTIME_TOKEN, type Runtimes, realRuntimes, standInRuntimes } from "./runtimes.ts";
 import { sandbox } from "./sandbox.ts";
 import { ShortJobsPool } from "./short-jobs.ts";
+import { migratedDatabase, startRedis } from "./stores.ts";
 
-export const addresses = inject("addresses");
-
-async function newDatabase(template = "template1"): Promise<string> {
-  const url = new URL(addresses.databaseUrl);
-  url.pathname = `test_${randomUUID().slice(0, 8)}`;
-  const sql = `CREATE DATABASE ${url.pathname.slice(1)} TEMPLATE ${template}`;
-  await withPg(addresses.databaseUrl, (client) => client.query(sql));
-  return url.href;
-}
-
-export const emptyDatabase = (): Promise<string> => newDatabase();
-
-let migrated: Promise<string> | undefined;
-
-async function migratedDatabase(): Promise<string> {
-  migrated ??= emptyDatabase().then((url) => migrate(url, MIGRATIONS).then(() => new URL(url).pathname.slice(1)));
-  return newDatabase(await migrated);
-}
-
-export async function flushRedis(): Promise<void> {
-  const redis = new Redis(addresses.redisUrl);
-  await redis.flushall().finally(() => redis.disconnect());
-}
-
-let measured: Promise<Baseline[]> | undefined;
+/** TASK's baselines, by whether a real runtime measured them. */
+const measured = new Map<boolean, Baseline[]>();
 
 interface WorkerOptions {
   policyUrl?: string;
@@ -63,9 +40,13 @@ export class App {
   readonly api: Api;
   private readonly stops: (() => Promise<void>)[] = [];
 
-  constructor(readonly databaseUrl: string) {
+  constructor(
+    readonly databaseUrl: string,
+    readonly redisUrl: string,
+    readonly runtimes: Runtimes,
+  ) {
     this.db = connectDb(databaseUrl);
-    this.bus = connectBus(addresses.redisUrl, () => {});
+    this.bus = connectBus(redisUrl, () => {});
     this.api = createCaller({ db: this.db, bus: this.bus });
   }
 
@@ -79,7 +60,7 @@ export class App {
 
   /** Returns the function that stops it. */
   startWorker(options: WorkerOptions = {}): () => Promise<void> {
-    const { policyUrl, nodeUrls, runtimeToken: token, redisUrl } = { ...addresses, ...options };
+    const [{ policyUrl, nodeUrls }, token] = [{ ...this.runtimes, ...options }, RUNTIME_TOKEN];
     const { nodePriceUsdPerHour = 0, maxFailures = 3, pool, jobSteps } = options;
     const settings: PoolSettings = {
       local: { urls: nodeUrls, token, priceUsdPerHour: nodePriceUsdPerHour },
@@ -106,7 +87,7 @@ export class App {
       codeVersion: "test",
       stopping: stopping.signal,
     };
-    const stopped = work(engine, { redisUrl, episodeConcurrency: 48, sweepEveryMs: 500 });
+    const stopped = work(engine, { redisUrl: this.redisUrl, episodeConcurrency: 48, sweepEveryMs: 500 });
     const stop = () => {
       stopping.abort();
       return stopped;
@@ -125,11 +106,22 @@ export class App {
     await expect.poll(() => this.bus.queues.get("answer").getWorkersCount()).toBeGreaterThan(0);
   }
 
-  /** Stores TASK's baselines, which are measured once for all the tests. */
+  /** Stores TASK's baselines, which are measured once in each process. */
   async storeBaselines(): Promise<void> {
-    const node = new RuntimeClient(addresses.policyUrl, addresses.runtimeToken, this.db);
-    measured ??= baselinesFor({ db: this.db, sandbox }, node, TASK).then(() => this.db.baseline.findMany());
-    await this.db.baseline.createMany({ data: await measured, skipDuplicates: true });
+    const { db, runtimes } = this;
+    const data = measured.get(runtimes.isReal);
+    if (data) return void (await db.baseline.createMany({ data }));
+    await baselinesFor({ db, sandbox }, this.connect(), TASK);
+    measured.set(runtimes.isReal, await db.baseline.findMany());
+  }
+
+  connect(url = this.runtimes.policyUrl): RuntimeClient {
+    return new RuntimeClient(url, RUNTIME_TOKEN, this.db);
+  }
+
+  async flushRedis(): Promise<void> {
+    const redis = new Redis(this.redisUrl);
+    await redis.flushall().finally(() => redis.disconnect());
   }
 
   /** A small run. Speed is unpaid, so its rewards do not depend on the machine. */
@@ -170,15 +162,29 @@ export class App {
   }
 }
 
-export const test = base.extend<{ app: App }>({
-  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
-  async app({}, use) {
-    const [databaseUrl] = await Promise.all([migratedDatabase(), flushRedis()]);
-    const app = new App(databaseUrl);
-    await app.storeBaselines();
-    // A home draws its own secret, and with it other items. A test must meet the same ones every time.
-    await app.db.secret.create({ data: { name: "items", value: "1" } });
-    await use(app);
-    await app.close();
-  },
-});
+/** A second home beside a test's own, such as one that is restored from a backup. */
+export async function openApp(databaseUrl: string, runtimes: Runtimes): Promise<App> {
+  const app = new App(databaseUrl, await startRedis(), runtimes);
+  onTestFinished(() => app.close());
+  return app;
+}
+
+function testOn(startRuntimes: () => Runtimes | Promise<Runtimes>) {
+  return base.extend<{ runtimes: Runtimes; app: App }>({
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
+    runtimes: async ({}, use) => use(await startRuntimes()),
+    async app({ runtimes }, use) {
+      const app = new App(...(await Promise.all([migratedDatabase(), startRedis()])), runtimes);
+      await app.storeBaselines();
+      // A home draws its own secret, and with it other items. A test must meet the same ones every time.
+      await app.db.secret.create({ data: { name: "items", value: "1" } });
+      await use(app);
+      await app.close();
+    },
+  });
+}
+
+/** For what happens around training. Its runtimes are stand-ins, whose scores mean nothing. */
+export const test = testOn(standInRuntimes);
+/** For a test that asserts learning, a score, or the runtime's own words. */
+export const realTest = testOn(realRuntimes);

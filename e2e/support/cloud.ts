@@ -1,8 +1,12 @@
-import type { PoolSettings } from "@trainwright/compute";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type PoolSettings, RuntimeClient } from "@trainwright/compute";
 import { newPrivateKey } from "@trainwright/compute/ssh-key";
-import { expect } from "vitest";
-import { type App, test as base } from "./app.ts";
+import { expect, onTestFinished, vi } from "vitest";
+import { compile } from "../../packages/services/src/compiled.mjs";
+import { type App, realTest as realRuntimeTest, test as standInTest } from "./app.ts";
 import { runtimePython } from "./machine.ts";
+import { temporaryFolder } from "./program.ts";
 import { FakeRunpod, RUNPOD_KEY } from "./runpod.ts";
 
 export const ssh = { privateKey: newPrivateKey(), python: await runtimePython() };
@@ -10,14 +14,27 @@ export const ssh = { privateKey: newPrivateKey(), python: await runtimePython() 
 export const POD_JOB_STEPS = 4;
 export const ON_PODS = { budgetUsd: 100, nodes: { provider: "runpod" as const, maxPods: 1 } };
 
-export const test = base.extend<{ runpod: FakeRunpod }>({
-  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
-  async runpod({}, use) {
-    const runpod = await new FakeRunpod().start();
-    await use(runpod);
-    await runpod.close();
-  },
-});
+const withRunpod = (on: typeof standInTest) =>
+  on.extend<{ runpod: FakeRunpod }>({
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
+    async runpod({}, use) {
+      const runpod = await new FakeRunpod().start();
+      await use(runpod);
+      await runpod.close();
+    },
+  });
+export const test = withRunpod(standInTest);
+export const realTest = withRunpod(realRuntimeTest);
+
+/** A Python for a pod, which starts the stand-in when it is asked for the runtime. */
+async function standInPython(): Promise<string> {
+  const [file, program] = [join(await temporaryFolder(), "python"), await compile("e2e/support/stand-in/on-host.ts")];
+  const script = `#!/bin/sh
+[ "$2" != trainwright_runtime ] || exec "${process.execPath}" "${program}" "$@"
+exec "${ssh.python}" "$@"`;
+  writeFileSync(file, script, { mode: 0o755 });
+  return file;
+}
 
 interface PodWorkerOptions {
   apiKey?: string;
@@ -32,8 +49,9 @@ export async function startPodWorker(
   app: App,
   runpod: FakeRunpod,
   timing: Partial<PoolSettings["timing"]> = {},
-  { apiKey = RUNPOD_KEY, python = ssh.python, jobSteps = POD_JOB_STEPS, primeRl, tinkerUrl }: PodWorkerOptions = {},
+  { apiKey = RUNPOD_KEY, python, jobSteps = POD_JOB_STEPS, primeRl, tinkerUrl }: PodWorkerOptions = {},
 ) {
+  python ??= app.runtimes.isReal ? ssh.python : await standInPython();
   const stop = app.startWorker({
     nodeUrls: [],
     maxFailures: 8,
@@ -47,6 +65,19 @@ export async function startPodWorker(
   });
   await app.workerAnswers(0);
   return stop;
+}
+
+/** No relay can stand in front of a pod, as the worker finds it by itself. If `hook` throws, so does the call. */
+export function beforeRuntimeCalls(hook: (path: string) => unknown): void {
+  const { call } = RuntimeClient.prototype;
+  const spy = vi.spyOn(RuntimeClient.prototype, "call").mockImplementation(async function (
+    this: RuntimeClient,
+    ...args
+  ) {
+    await hook(args[1]);
+    return call.apply(this, args);
+  });
+  onTestFinished(() => spy.mockRestore());
 }
 
 export async function allPodsEnd(app: App): Promise<void> {

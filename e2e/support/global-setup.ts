@@ -1,15 +1,33 @@
-import type { Addresses } from "@trainwright/services";
+/** What all the tests on the `app` fixture share: one Postgres server, and a real runtime for each of Vitest's processes. */
+import { migrate, withPg } from "@trainwright/db/migrate";
+import { ensureRedis, MIGRATIONS, readEnv } from "@trainwright/services";
 import type { TestProject } from "vitest/node";
 import { startServices } from "./home.ts";
 
 declare module "vitest" {
   interface ProvidedContext {
-    addresses: Addresses;
+    postgres: { url: string; template: string };
+    redisProgram: string;
+    realRuntimes: { urls: string[]; token: string };
   }
 }
 
+const TEMPLATE = "migrated";
+/** No test's data outlives the run, so nothing need reach the disk. */
+const THROWAWAY = ["fsync", "synchronous_commit", "full_page_writes", "autovacuum"];
+
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
-  const { addresses, stop } = await startServices(["data", "runtimes"]);
-  project.provide("addresses", addresses);
+  // A runtime loads PyTorch at its first request, so one that no test asks for costs little.
+  const { addresses, stop } = await startServices(["data", "runtimes"], project.config.maxWorkers - 1);
+  const { databaseUrl, policyUrl, nodeUrls, runtimeToken } = addresses;
+  await withPg(databaseUrl, async (client) => {
+    for (const setting of THROWAWAY) await client.query(`ALTER SYSTEM SET ${setting} = off`);
+    await client.query("SELECT pg_reload_conf()");
+    await client.query(`CREATE DATABASE ${TEMPLATE}`);
+  });
+  await migrate(new URL(TEMPLATE, databaseUrl).href, MIGRATIONS);
+  project.provide("postgres", { url: databaseUrl, template: TEMPLATE });
+  project.provide("redisProgram", await ensureRedis(readEnv()));
+  project.provide("realRuntimes", { urls: [policyUrl, ...nodeUrls], token: runtimeToken });
   return stop;
 }

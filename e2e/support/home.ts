@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Addresses, ServiceName } from "@trainwright/services";
-import { holdServices, keyedSettings, readEnv } from "@trainwright/services";
+import { freePort, holdServices, keyedSettings, readEnv } from "@trainwright/services";
 
 export interface TemporaryHome {
   folder: string;
@@ -18,7 +18,8 @@ export async function temporaryHome(): Promise<TemporaryHome> {
     TRAINWRIGHT_HOME: folder,
     DATABASE_URL: "",
     REDIS_URL: "",
-    PORT: "",
+    // Two homes that start together would both find port 3000 free.
+    PORT: String(await freePort()),
     TRAINWRIGHT_HOST: "",
     TRAINWRIGHT_DEVICE: "cpu",
     ...noKeys,

@@ -19,6 +19,10 @@ export function jobWithSettings(...lines: string[]): Files {
   return { ...TASK.referenceJob, "job.toml": `${TASK.referenceJob["job.toml"]}${lines.join("\n")}\n` };
 }
 
+export function withSteps(files: Files, steps: number): Files {
+  return { ...files, "job.toml": String(files["job.toml"]).replace(/steps = \d+/, `steps = ${steps}`) };
+}
+
 /** A task of one's own that a nano model can learn: the label follows from the last word. */
 export const PEOPLE_CSV = [
   "question,answer",

@@ -4,8 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { ensureRuntime, ensureSandbox, fromCondaForge, onPath, ROOT, readEnv } from "@trainwright/services";
-import getPort from "get-port";
+import { ensureRuntime, ensureSandbox, freePort, fromCondaForge, onPath, ROOT, readEnv } from "@trainwright/services";
 
 const env = readEnv();
 export const ensureSshd = async () =>
@@ -28,7 +27,7 @@ export async function startMachine(
   atPort?: number,
 ): Promise<Machine> {
   const [sshd, { programs }] = [await ensureSshd(), await ensureSandbox(env)];
-  const port = atPort ?? (await getPort({ host: "127.0.0.1" }));
+  const port = atPort ?? (await freePort());
   // Not under a longer TMPDIR, as a socket's path must be short.
   const home = mkdtempSync("/tmp/tw-");
   const bin = join(home, "bin");

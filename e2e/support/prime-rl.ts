@@ -1,10 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { RuntimeClient } from "@trainwright/compute";
 import { getArtifact } from "@trainwright/db";
 import { RUNTIME } from "@trainwright/services";
 import { z } from "zod";
-import { type App, addresses } from "./app.ts";
+import type { App } from "./app.ts";
 import { runtimePython } from "./machine.ts";
 import { temporaryFolder } from "./program.ts";
 
@@ -23,8 +22,8 @@ export async function primeRlVenv(programs: Record<string, string>): Promise<str
 }
 
 /** The runtime's own stand-ins for prime-rl and vLLM. What they have "trained" is a new adapter for this model. */
-export async function standInPrograms({ db }: App, baseModel: string): Promise<Record<string, string>> {
-  const runtime = new RuntimeClient(addresses.policyUrl, addresses.runtimeToken, db);
+export async function standInPrograms(app: App, baseModel: string): Promise<Record<string, string>> {
+  const runtime = app.connect();
   const lora = { rank: 4, alpha: 32, targetModules: ["q_proj"] };
   const made = await runtime.call("POST", "/policy/checkpoints", z.object({ checkpoint: z.string() }), {
     baseModel,
@@ -33,7 +32,7 @@ export async function standInPrograms({ db }: App, baseModel: string): Promise<R
   });
   const [adapter, python] = [await temporaryFolder(), await runtimePython()];
   for (const [name, digest] of Object.entries(await runtime.exportAdapter(made.checkpoint))) {
-    writeFileSync(join(adapter, name), await getArtifact(db, digest));
+    writeFileSync(join(adapter, name), await getArtifact(app.db, digest));
   }
   const settings = `FAKE_REPLY=[1] FAKE_SETTINGS='adapter = "${adapter}"\npid_file = "${adapter}/pid"\n'`;
   const program = (name: string) => `${settings} exec ${python} ${RUNTIME}/tests/fake_prime_rl/${name}.py "$@"`;

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import type { Command } from "@trainwright/services";
-import { Daemon, RUNTIME } from "@trainwright/services";
-import getPort from "get-port";
+import { Daemon, freePort, RUNTIME } from "@trainwright/services";
 import { onTestFinished } from "vitest";
-import { addresses } from "./app.ts";
 import { temporaryHome } from "./home.ts";
+import { RUNTIME_TOKEN } from "./runtimes.ts";
 
 export async function temporaryFolder(): Promise<string> {
   const { folder, remove } = await temporaryHome();
@@ -21,10 +20,10 @@ interface Server {
 
 /** Runs a server on a free loopback port for the rest of the test, and returns its URL. */
 export async function startServer({ command, health, cwd = RUNTIME, env }: Server): Promise<string> {
-  const [port, folder] = [await getPort({ host: "127.0.0.1" }), await temporaryFolder()];
+  const [port, folder] = [await freePort(), await temporaryFolder()];
   const url = `http://127.0.0.1:${port}`;
   async function ping(): Promise<void> {
-    const response = await fetch(url + health, { headers: { authorization: `Bearer ${addresses.runtimeToken}` } });
+    const response = await fetch(url + health, { headers: { authorization: `Bearer ${RUNTIME_TOKEN}` } });
     if (!response.ok) throw new Error(await response.text());
   }
   const log = process.env.TEST_SERVER_LOG ?? join(folder, "log");
@@ -38,6 +37,6 @@ export function startRuntime(python: string, args: string[], env: Record<string,
   return startServer({
     command: (port, folder) => [python, "-m", ...args, `--port=${port}`, `--cache=${join(folder, "cache")}`],
     health: "/health",
-    env: { RUNTIME_TOKEN: addresses.runtimeToken, ...env },
+    env: { RUNTIME_TOKEN, ...env },
   });
 }

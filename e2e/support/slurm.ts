@@ -7,14 +7,12 @@ import { hostname, userInfo } from "node:os";
 import { join } from "node:path";
 import { newPrivateKey, publicKeyOf } from "@trainwright/compute/ssh-key";
 import { InputError } from "@trainwright/core";
-import { ensureSandbox, onPath, readEnv, runProgram, succeeds } from "@trainwright/services";
-import getPort from "get-port";
+import { ensureSandbox, freePort, onPath, readEnv, runProgram, succeeds } from "@trainwright/services";
 import { ensureSshd } from "./machine.ts";
 import { until } from "./until.ts";
 
 const PACKAGES = ["slurmctld", "slurmd", "slurm-client", "munge", "openssh-client"];
 const find = (name: string) => onPath(readEnv(), name, ["/usr/sbin"])[0];
-const freePort = () => getPort({ host: "127.0.0.1" });
 
 export async function ensureSlurm(): Promise<void> {
   if (["slurmctld", "slurmd", "sbatch", "munged", "ssh"].every(find)) return;

@@ -1,4 +1,4 @@
-import { addresses } from "./app.ts";
+import type { App } from "./app.ts";
 import { relay } from "./relay.ts";
 
 interface State {
@@ -9,9 +9,9 @@ interface State {
   keepSeconds?: number[];
 }
 
-/** Tinker's runtime has the policy's own interface, so a real nano policy stands in for it, with its extra routes. */
-export async function tinkerStandIn(state: State = {}) {
-  return relay(addresses.policyUrl, async ({ path, body, forward }) => {
+/** Tinker's runtime has the policy's own interface, so the test's policy stands in for it, with its extra routes. */
+export async function tinkerStandIn({ runtimes }: App, state: State = {}) {
+  return relay(runtimes.policyUrl, async ({ path, body, forward }) => {
     if (path === "/health") return Response.json({ device: "Tinker", pause: state.pause });
     if (state.refuses && path.startsWith(state.refuses)) {
       const message = "Tinker refused the request: Error code: 400, for tml-0123456789abcdefghijklmn";

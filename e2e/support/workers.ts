@@ -1,10 +1,9 @@
-import { Daemon, findPython, logFile, ROOT, readEnv, typescriptCommand } from "@trainwright/services";
-import getPort from "get-port";
+import { Daemon, findPython, freePort, logFile, ROOT, readEnv, typescriptCommand } from "@trainwright/services";
 import { temporaryHome } from "./home.ts";
 
 /** A worker as the compose file starts one: a plain process with its settings, and a folder that no other shares. */
 export async function startWorkerProcess(settings: Record<string, string>) {
-  const [home, port] = [await temporaryHome(), await getPort({ host: "127.0.0.1" })];
+  const [home, port] = [await temporaryHome(), await freePort()];
   const log = logFile(readEnv(home.env), "worker");
   const own = { HOME: home.folder, TMPDIR: home.folder, HEALTH_PORT: String(port), SANDBOX_PYTHON: findPython().path };
   const daemon = new Daemon({

@@ -64,8 +64,8 @@ async function bundle(/** @type {string} */ entry) {
   return { root: ROOT, program, changedAt: times };
 }
 
-/** @param {string} entry A TypeScript file, relative to the repository. */
-export async function runCompiled(entry) {
+/** Returns the path of its bundle. @param {string} entry A TypeScript file, relative to the repository. */
+export async function compile(entry) {
   const record = join(FOLDER, `${entry.replaceAll("/", "-")}.json`);
   /** @type {Bundle | undefined} */
   let last = existsSync(record) ? JSON.parse(readFileSync(record, "utf8")) : undefined;
@@ -73,5 +73,9 @@ export async function runCompiled(entry) {
     last = await bundle(entry);
     writeWhole(record, JSON.stringify(last));
   }
-  await import(pathToFileURL(last.program).href);
+  return last.program;
+}
+
+export async function runCompiled(/** @type {string} */ entry) {
+  await import(pathToFileURL(await compile(entry)).href);
 }
