@@ -15,7 +15,7 @@ import { TASK } from "./jobs.ts";
 import { RUNTIME_TOKEN, type Runtimes, realRuntimes, standInRuntimes } from "./runtimes.ts";
 import { sandbox } from "./sandbox.ts";
 import { ShortJobsPool } from "./short-jobs.ts";
-import { migratedDatabase, startRedis } from "./stores.ts";
+import { clearDatabase, type Database, startRedis } from "./stores.ts";
 
 /** TASK's baselines, by whether a real runtime measured them. */
 const measured = new Map<boolean, Baseline[]>();
@@ -35,17 +35,18 @@ interface WorkerOptions {
 }
 
 export class App {
+  readonly databaseUrl: string;
   readonly db: Db;
   readonly bus: Bus;
   readonly api: Api;
   private readonly stops: (() => Promise<void>)[] = [];
 
   constructor(
-    readonly databaseUrl: string,
+    { url, db }: Database,
     readonly redisUrl: string,
     readonly runtimes: Runtimes,
   ) {
-    this.db = connectDb(databaseUrl);
+    [this.databaseUrl, this.db] = [url, db];
     this.bus = connectBus(redisUrl, () => {});
     this.api = createCaller({ db: this.db, bus: this.bus });
   }
@@ -158,14 +159,13 @@ export class App {
   async close(): Promise<void> {
     await Promise.all(this.stops.map((stop) => stop()));
     await this.bus.close();
-    await this.db.$disconnect();
   }
 }
 
 /** A second home beside a test's own, such as one that is restored from a backup. */
-export async function openApp(databaseUrl: string, runtimes: Runtimes): Promise<App> {
-  const app = new App(databaseUrl, await startRedis(), runtimes);
-  onTestFinished(() => app.close());
+export async function openApp(url: string, runtimes: Runtimes): Promise<App> {
+  const app = new App({ url, db: connectDb(url) }, await startRedis(), runtimes);
+  onTestFinished(() => app.close().then(() => app.db.$disconnect()));
   return app;
 }
 
@@ -174,7 +174,7 @@ function testOn(startRuntimes: () => Runtimes | Promise<Runtimes>) {
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
     runtimes: async ({}, use) => use(await startRuntimes()),
     async app({ runtimes }, use) {
-      const app = new App(...(await Promise.all([migratedDatabase(), startRedis()])), runtimes);
+      const app = new App(...(await Promise.all([clearDatabase(), startRedis()])), runtimes);
       await app.storeBaselines();
       // A home draws its own secret, and with it other items. A test must meet the same ones every time.
       await app.db.secret.create({ data: { name: "items", value: "1" } });

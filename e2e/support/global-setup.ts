@@ -14,7 +14,7 @@ declare module "vitest" {
 
 const TEMPLATE = "migrated";
 /** No test's data outlives the run, so nothing need reach the disk. */
-const THROWAWAY = ["fsync", "synchronous_commit", "full_page_writes", "autovacuum"];
+const THROWAWAY = ["fsync", "synchronous_commit", "full_page_writes"];
 
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   // A runtime loads PyTorch at its first request, so one that no test asks for costs little.

@@ -1,24 +1,51 @@
-/** A database and a Redis server that are one test's own, and go when it ends. */
+/** A database and a Redis server that no other test uses meanwhile. */
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { connectDb, type Db } from "@trainwright/db";
 import { withPg } from "@trainwright/db/migrate";
 import { pingRedis } from "@trainwright/queue";
 import { Daemon, freePort, HOST, newSecret } from "@trainwright/services";
-import { inject, onTestFinished } from "vitest";
+import { inject, onTestFailed, onTestFinished } from "vitest";
 import { temporaryFolder } from "./program.ts";
 
 const postgres = inject("postgres");
 
+export interface Database {
+  url: string;
+  db: Db;
+}
+
 async function newDatabase(template: string): Promise<string> {
   const name = `test_${randomUUID().slice(0, 8)}`;
-  const run = (sql: string) => withPg(postgres.url, async (client) => void (await client.query(sql)));
-  await run(`CREATE DATABASE ${name} TEMPLATE ${template}`);
-  onTestFinished(() => run(`DROP DATABASE ${name} WITH (FORCE)`));
+  await withPg(postgres.url, (client) => client.query(`CREATE DATABASE ${name} TEMPLATE ${template}`));
   return new URL(name, postgres.url).href;
 }
 
+/** With no tables, for a backup to be restored into. */
 export const emptyDatabase = (): Promise<string> => newDatabase("template0");
-export const migratedDatabase = (): Promise<string> => newDatabase(postgres.template);
+
+/** A replica's session checks no foreign key, so the tables need no order. */
+const CLEAR = `DO $$ DECLARE name text; BEGIN
+  SET LOCAL session_replication_role = replica;
+  FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> '_prisma_migrations' LOOP
+    EXECUTE format('DELETE FROM %I', name);
+  END LOOP;
+END $$`;
+
+let kept: Database | undefined;
+
+/**
+ * A migrated database with no rows. A process's tests run in turn, and each hands it on to the next, as a new client
+ * would have to open its connections and compile its queries again. A failed test may have left work running on it.
+ */
+export async function clearDatabase(): Promise<Database> {
+  onTestFailed(() => {
+    kept = undefined;
+  });
+  kept ??= await newDatabase(postgres.template).then((url) => ({ url, db: connectDb(url) }));
+  await kept.db.$executeRawUnsafe(CLEAR);
+  return kept;
+}
 
 /** A whole server, because Redis's numbered databases share their live events and their list of workers. */
 export async function startRedis(): Promise<string> {

@@ -8,7 +8,8 @@ export type Tx = Prisma.TransactionClient;
 export function connectDb(connectionString: string): Db {
   // UTC, because the adapter sends and reads times without their zone. No JIT, as compiling outlasts our queries.
   const adapter = new PrismaPg({ connectionString, options: "-c TimeZone=UTC -c jit=off" });
-  return new PrismaClient({ adapter, transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
+  // The other formats of error take a stack trace at every query.
+  return new PrismaClient({ adapter, errorFormat: "minimal", transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
 }
 
 /** The database's time, so that workers' clocks need not agree. */
