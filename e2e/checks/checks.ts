@@ -13,6 +13,7 @@ import {
 import { ensureChromium } from "../support/chromium.ts";
 import { ensureSshd } from "../support/machine.ts";
 import { ensureSlurm } from "../support/slurm.ts";
+import { startWarmPython } from "../support/warm-python/start.ts";
 
 export interface Check {
   /** Matches the paths of its tests. */
@@ -22,6 +23,7 @@ export interface Check {
 }
 
 const env = readEnv();
+let warmPython: Promise<string[]> | undefined;
 let devPython: Promise<string> | undefined;
 
 async function pythonTool(...args: string[]): Promise<Command> {
@@ -33,10 +35,11 @@ async function pythonTool(...args: string[]): Promise<Command> {
   return [await devPython, "-m", ...args];
 }
 
-function tests(holds: RegExp, command: Command, ...needs: (() => Promise<unknown>)[]): Check {
+function endToEnd(holds: RegExp, command: Command, ...needs: (() => Promise<unknown>)[]): Check {
   async function prepare(only: string[]): Promise<Command[]> {
-    await Promise.all(needs.map((need) => need()));
-    return [[...command, ...only]];
+    warmPython ??= startWarmPython(env);
+    const [settings] = await Promise.all([warmPython, ...needs.map((need) => need())]);
+    return [["env", ...settings, ...command, ...only]];
   }
   return { holds, prepare };
 }
@@ -47,9 +50,9 @@ const webBuild = () => ensureWebBuild(env);
 
 /** Longest first, so that those which run side by side end together. */
 export const CHECKS: Record<string, Check> = {
-  integration: tests(/^e2e\/integration/, vitest("integration"), ensureSshd),
-  browser: tests(/^e2e\/browser/, playwright, webBuild, () => ensureChromium(env)),
-  cli: tests(/^e2e\/cli/, vitest("cli"), webBuild),
+  integration: endToEnd(/^e2e\/integration/, vitest("integration"), ensureSshd),
+  browser: endToEnd(/^e2e\/browser/, playwright, webBuild, () => ensureChromium(env)),
+  cli: endToEnd(/^e2e\/cli/, vitest("cli"), webBuild),
   runtime: {
     holds: /^apps\/runtime\/tests/,
     prepare: async (only) => [await pythonTool("pytest", "--quiet", ...only)],
@@ -61,7 +64,7 @@ export const CHECKS: Record<string, Check> = {
       await pythonTool("mypy"),
     ],
   },
-  unit: tests(/^(apps|packages)\//, vitest("unit")),
+  unit: { holds: /^(apps|packages)\//, prepare: async (only) => [vitest("unit", ...only)] },
   lint: {
     prepare: async () => [
       [packageProgram("biome"), "ci", "--error-on-warnings", "--colors=off"],
@@ -72,7 +75,7 @@ export const CHECKS: Record<string, Check> = {
 };
 
 function optIn(name: string, ...needs: (() => Promise<unknown>)[]): [string, Check] {
-  return [name, tests(RegExp(`^e2e/opt-in/${name}`), vitest("opt-in", name), ...needs)];
+  return [name, endToEnd(RegExp(`^e2e/opt-in/${name}`), vitest("opt-in", name), ...needs)];
 }
 
 /** These need a download or an outside program, so they run only when they are named. */

@@ -14,7 +14,9 @@ test("starts at once make one first run, outlive a hang-up, say who else holds t
 
   // Its output goes to no terminal, as under nohup.
   attached.child.kill("SIGHUP");
-  expect(await commandJson(home, "runs")).toHaveLength(1);
+  const runs = await commandJson(home, "runs");
+  expect(runs).toHaveLength(1);
+  await commandJson(home, `cancel ${runs[0].runId}`);
   expect(attached.output.stderr).not.toMatch(/Stopping|stay up/);
   attached.child.kill("SIGINT");
   expect((await attached.ended).stderr).toMatch(/Services stay up for trainwright up \(process \d+\)/);

@@ -7,19 +7,19 @@ import { relay } from "../support/relay.ts";
 const lift = ({ post, bestPre }: { post: number | null; bestPre: number | null }) =>
   (post ?? Number.NaN) - (bestPre ?? Number.NaN);
 
-realTest("each nano task's reference job lifts the hidden score well above the best baseline", async ({ app }) => {
-  app.startWorker();
-  for (const job of await Promise.all(
-    BUILT_IN_TASKS.filter(({ size }) => size === "nano").map((task) => app.runJob(task.referenceJob, task.name)),
-  )) {
+realTest.for(BUILT_IN_TASKS.filter(({ size }) => size === "nano"))(
+  "the reference job of $name lifts the hidden score well above the best baseline",
+  async (task, { app }) => {
+    app.startWorker();
+    const job = await app.runJob(task.referenceJob, task.name);
     expect(job).toMatchObject({ status: "succeeded", errors: [], steps: { length: 12 } });
-    expect(lift(job), job.task).toBeGreaterThanOrEqual(job.task.startsWith("multi-hop") ? 0.3 : 0.2);
+    expect(lift(job)).toBeGreaterThanOrEqual(job.task.startsWith("multi-hop") ? 0.3 : 0.2);
     expect(job).toMatchObject({
       isSuspect: false,
       change: { verdict: "better than untrained", items: 100, change: expect.closeTo(lift(job), 9) },
     });
-  }
-});
+  },
+);
 
 realTest("the same job with a constant reward changes nothing, and with an inverted one does harm", async ({ app }) => {
   app.startWorker();

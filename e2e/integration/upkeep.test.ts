@@ -32,7 +32,8 @@ test("a runtime's full disk pauses the run with a message, and costs no episode"
       ...["-m", "trainwright_runtime", "--device=cpu", `--port=${port}`, `--cache=${folder}`],
     ],
     health: "/health",
-    env: { RUNTIME_TOKEN },
+    // A fork of the warm Python would not see the small disk.
+    env: { RUNTIME_TOKEN, WARM_PYTHON: "" },
   });
   const stop = app.startWorker({ policyUrl });
   const run = await app.launch({ episode: { maxTurns: 1 } });

@@ -13,9 +13,12 @@ export const CHROMIUM_FLAGS = [
   "--disable-sync",
 ];
 
+/** Chromium without its own windows and services, which would start again for each test. */
+const HEADLESS_SHELL = "chromium-headless-shell";
+
 export function findChromium(env: Env): string | undefined {
-  const installed = ["chromium", "google-chrome"].flatMap((name) => onPath(env, name));
-  return process.env.CHROMIUM_PATH || [chromium.executablePath(), ...installed].find((path) => existsSync(path));
+  const installed = [HEADLESS_SHELL, "chromium", "google-chrome"].flatMap((name) => onPath(env, name));
+  return process.env.CHROMIUM_PATH || [...installed, chromium.executablePath()].find((path) => existsSync(path));
 }
 
 /** As root, the distribution's package, which brings its own libraries. Otherwise Playwright's download. */
@@ -23,7 +26,7 @@ export async function ensureChromium(env: Env): Promise<void> {
   if (findChromium(env)) return;
   console.error("Installing Chromium…");
   if (process.getuid?.() === 0 && (await succeeds(runProgram(["apt-get", "update"])))) {
-    const install = ["apt-get", "install", "--yes", "--no-install-recommends", "chromium"] as const;
+    const install = ["apt-get", "install", "--yes", "--no-install-recommends", HEADLESS_SHELL] as const;
     await succeeds(runProgram(install, { env: { DEBIAN_FRONTEND: "noninteractive" } }));
   }
   if (!findChromium(env)) await runProgram([packageProgram("playwright"), "install", "chromium"], { show: true });

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { PrismaPg } from "@prisma/adapter-pg";
 import { type Prisma, PrismaClient } from "./generated/client.ts";
 
@@ -5,11 +6,18 @@ export type Db = PrismaClient;
 /** The client, or a transaction on it. */
 export type Tx = Prisma.TransactionClient;
 
+// Prisma's WebAssembly runs once for each shape of query, and optimising it would cost each process most of a second.
+setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+
 export function connectDb(connectionString: string): Db {
   // UTC, because the adapter sends and reads times without their zone. No JIT, as compiling outlasts our queries.
   const adapter = new PrismaPg({ connectionString, options: "-c TimeZone=UTC -c jit=off" });
   // The other formats of error take a stack trace at every query.
-  return new PrismaClient({ adapter, errorFormat: "minimal", transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
+  return new PrismaClient({
+    adapter,
+    errorFormat: "minimal",
+    transactionOptions: { maxWait: 60_000, timeout: 60_000 },
+  });
 }
 
 /** The database's time, so that workers' clocks need not agree. */

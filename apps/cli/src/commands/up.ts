@@ -24,6 +24,7 @@ import { refuseIfRemote } from "../remote.ts";
 import type { Errand } from "../scripts/up-errands.ts";
 
 const POLL_MS = 100;
+const READY = "ready";
 /** A command that follows a run on pods first waits for them to end. */
 const DOWN_WITHIN_MS = 180_000;
 
@@ -36,18 +37,16 @@ async function runErrand(errand: Errand): Promise<number | null> {
   return code;
 }
 
-/** Starts an `up` that no terminal owns, and returns once it holds every service. */
+/** Starts an `up` that no terminal owns, and returns once it has started in full. */
 async function handOver(env: Env): Promise<void> {
   const log = logFile(env, "up");
   const output = openSync(log, "a");
   const program = [join(ROOT, "apps/cli/bin/trainwright.mjs"), "up"];
-  const child = spawn(process.execPath, program, { stdio: ["ignore", output, output], detached: true });
+  const child = spawn(process.execPath, program, { stdio: ["ignore", output, output, "ipc"], detached: true });
+  const [news] = await Promise.race([once(child, "message"), once(child, "exit")]);
+  if (news !== READY) throw new SetupError(`It could not go on in the background. See ${log}.`);
+  child.disconnect();
   child.unref();
-  while (!otherHolders(env).some(({ pid, services }) => pid === child.pid && services.includes("worker"))) {
-    if (child.exitCode !== null || child.signalCode !== null)
-      throw new SetupError(`It could not go on in the background. See ${log}.`);
-    await sleep(POLL_MS);
-  }
 }
 
 async function serve(env: Env, interrupted: AbortSignal, detach?: boolean): Promise<void> {
@@ -64,6 +63,7 @@ async function serve(env: Env, interrupted: AbortSignal, detach?: boolean): Prom
       return console.log(`${place} To stop everything: trainwright down`);
     }
     console.log(`${place} Ctrl-C stops everything.`);
+    process.send?.(READY);
     const ended = AbortSignal.any([interrupted, lost]);
     if (!ended.aborted) await once(ended, "abort");
     lost.throwIfAborted();
