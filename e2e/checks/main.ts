@@ -8,8 +8,8 @@ import { type Command, ROOT } from "@trainwright/services";
 import { reportErrors } from "../../apps/cli/src/report-errors.ts";
 import { CHECKS, OPT_IN } from "./checks.ts";
 
-/** The three long checks each wait often, so together they fill two cores. */
-const LANES = 3;
+/** With more, each app would live longer, and spend more in all on its sweeps. */
+const LANES = 2;
 const ALL = Object.entries({ ...CHECKS, ...OPT_IN });
 
 /** Checks run side by side, so each line is shown under its check's name. A failed one's are shown again, last of all. */

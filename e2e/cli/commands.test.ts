@@ -6,6 +6,7 @@ import { type Hold, holdServices, ROOT, readEnv } from "@trainwright/services";
 import OpenAI from "openai";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { TRAINING_SERVICES } from "../../apps/cli/src/with-api.ts";
+import { once } from "../../packages/tasks/src/once.ts";
 import { startChatApi } from "../support/chat-api.ts";
 import { commandJson, servicesAreRunning, startCommand } from "../support/cli.ts";
 import { temporaryHome } from "../support/home.ts";
@@ -23,16 +24,34 @@ afterAll(async () => {
   await home.remove();
 });
 
+await writeFile(join(home.folder, "people.csv"), PEOPLE_CSV);
+await writeFile(
+  join(home.folder, "run.toml"),
+  'tasks = ["multi-hop-2"]\nheldOutFamilies = []\ngroupsPerStep = 1\ngroupSize = 2\nmaxStepsOffPolicy = 0\n',
+);
+
+/** Each command would take seconds to start services of its own. */
+async function holdForTheRest() {
+  const cloud = {
+    RUNPOD_API_KEY: RUNPOD_KEY,
+    RUNPOD_BASE_URL: runpod.url,
+    TRAINWRIGHT_REGISTRY_URL: runpod.registryUrl,
+  };
+  hold ??= await holdServices(readEnv({ ...home.env, ...cloud, TRAINWRIGHT_NODES: "1" }), TRAINING_SERVICES);
+}
+
+/** For a test that needs the services up. The first two need them down. */
+const held = test.extend("services", { auto: true }, holdForTheRest);
+
+/** Two tests need this model, and whichever runs first makes it. */
+const trainOnPeople = once(() => json("train people.csv --out model --base-model nano-large"));
+
 test("a device that is not there stops the start, and the CPU is not used in its place", async () => {
   const { code, stderr } = await start("run nano", { TRAINWRIGHT_DEVICE: "mps" }).ended;
   expect([code, stderr]).toEqual([1, expect.stringContaining('The device "mps" cannot be used')]);
 });
 
 test("Ctrl-C pauses a run and stops the services, and resume takes it to the end", async () => {
-  await writeFile(
-    join(home.folder, "run.toml"),
-    'tasks = ["multi-hop-2"]\nheldOutFamilies = []\ngroupsPerStep = 1\ngroupSize = 2\nmaxStepsOffPolicy = 0\n',
-  );
   const { child, output, ended } = start("run run.toml --steps 3 --seed 7 --json");
   await expect.poll(() => output.stderr, { interval: 10 }).toContain("step 1 of 3");
   child.kill("SIGINT");
@@ -40,13 +59,7 @@ test("Ctrl-C pauses a run and stops the services, and resume takes it to the end
   const { runId, status } = JSON.parse(stdout);
   expect([code, status, servicesAreRunning(home)]).toEqual([130, "paused", false]);
 
-  // Kept for the tests below too, as each command would take seconds to start its own.
-  const cloud = {
-    RUNPOD_API_KEY: RUNPOD_KEY,
-    RUNPOD_BASE_URL: runpod.url,
-    TRAINWRIGHT_REGISTRY_URL: runpod.registryUrl,
-  };
-  hold = await holdServices(readEnv({ ...home.env, ...cloud, TRAINWRIGHT_NODES: "1" }), TRAINING_SERVICES);
+  await holdForTheRest();
   const score = expect.any(Number);
   const scores = { episodes: 2, reward: score, validation: score, quality: score, speed: score, heldOutReward: null };
   const steps = [1, 2, 3].map((step) => ({ step, ...scores }));
@@ -54,8 +67,8 @@ test("Ctrl-C pauses a run and stops the services, and resume takes it to the end
   expect(await json("runs")).toMatchObject([{ runId, status: "completed", stepsDone: 3 }]);
 });
 
-test("imitate makes a checkpoint that fork trains on, with settings from a file", async () => {
-  const [source] = await json("runs");
+held("imitate makes a checkpoint that fork trains on, with settings from a file", async () => {
+  const source = (await json("runs"))[0] ?? (await json("run run.toml --steps 3 --seed 7"));
   const imitation = await json(
     `imitate ${source.runId} --agent nano-agent --min-reward -1 --tasks multi-hop --steps 2`,
   );
@@ -66,7 +79,7 @@ test("imitate makes a checkpoint that fork trains on, with settings from a file"
   });
 });
 
-test("study plays each arm with each seed, and its export would launch it again", async () => {
+held("study plays each arm with each seed, and its export would launch it again", async () => {
   const config = 'tasks = ["multi-hop-2"]\nmode = "evaluate"\nsteps = 1\ngroupsPerStep = 1\nepisode.maxTurns = 1\n';
   await writeFile(join(home.folder, "study.toml"), `${config}[study]\nseeds = 2\nvary = { groupSize = [1, 2] }\n`);
   const { studyId, arms } = await json("study study.toml");
@@ -75,7 +88,7 @@ test("study plays each arm with each seed, and its export would launch it again"
   expect((await start(`export ${studyId} --format toml`).ended).stdout).toMatch(/study.vary.\s+groupSize = . 1, 2 ./);
 });
 
-test("export keeps odd text in JSONL, and leaves a missing score empty in CSV", async () => {
+held("export keeps odd text in JSONL, and leaves a missing score empty in CSV", async () => {
   const text = "a\0b \ud835 你好";
   const api = await startChatApi(() => ({ text: [text] }));
   onTestFinished(api.close);
@@ -92,7 +105,7 @@ test("export keeps odd text in JSONL, and leaves a missing score empty in CSV", 
   expect(["reward", "post", "task"].map((name) => cells[names.indexOf(name)])).toEqual(["-0.1", "", "multi-hop-2"]);
 });
 
-test("task list gives each task's sizes", async () => {
+held("task list gives each task's sizes", async () => {
   expect((await json("task list"))[0]).toMatchObject({
     name: "multi-hop-2",
     items: 200,
@@ -102,7 +115,7 @@ test("task list gives each task's sizes", async () => {
   });
 });
 
-test("a task's example job can be checked, trained and broken, and is never overwritten unasked", async () => {
+held("a task's example job can be checked, trained and broken, and is never overwritten unasked", async () => {
   await json("task example multi-hop job");
   expect(await json("job check job --task multi-hop")).toMatchObject({ status: "valid", errors: [], post: null });
   const job = await json("job run job --task multi-hop");
@@ -117,11 +130,10 @@ test("a task's example job can be checked, trained and broken, and is never over
   expect(await readFile(join(home.folder, "job/job.toml"), "utf8")).toContain("epochs");
 });
 
-test("train goes from a file to a model, which download writes again", async () => {
-  await writeFile(join(home.folder, "people.csv"), PEOPLE_CSV);
+held("train goes from a file to a model, which download writes again", async () => {
   const sizes = { name: "people", items: 72, train: 43, selection: 14, hidden: 15 };
   expect(await json("task add people.csv --name people")).toMatchObject(sizes);
-  const { pre, post, out, runId } = await json("train people.csv --out model --base-model nano-large");
+  const { pre, post, out, runId } = await trainOnPeople();
   expect([pre, post, out]).toEqual([0, expect.any(Number), join(await realpath(home.folder), "model")]);
 
   await json(`download ${runId} --out again`);
@@ -133,7 +145,8 @@ test("train goes from a file to a model, which download writes again", async () 
   });
 });
 
-test("predict, serve and the merged weights answer as the adapter did, and with the task's system prompt", async () => {
+held("predict, serve and the merged weights answer as the adapter did, and with the task's system prompt", async () => {
+  const { runId } = await trainOnPeople();
   const rows = await json("predict model people.csv");
   const inputs = rows.map(({ question }: { question: string }) => question);
   expect(inputs).toEqual(
@@ -144,7 +157,6 @@ test("predict, serve and the merged weights answer as the adapter did, and with 
   const predictions = rows.map(({ prediction }: { prediction: string }) => prediction);
   expect(new Set([...predictions, "Ana", "Ben"]).size).toBe(2);
 
-  const { runId } = (await json("runs"))[0];
   await json(`download ${runId} --out merged --format merged`);
   const server = start("serve merged --port 0 --json");
   onTestFinished(() => void server.child.kill());
@@ -166,7 +178,7 @@ test("predict, serve and the merged weights answer as the adapter did, and with 
   expect((await server.ended).code).toBe(0);
 });
 
-test("resume writes the model where train was told to, and a task can then be deleted", async () => {
+held("resume writes the model where train was told to, and a task can then be deleted", async () => {
   const training = start(
     `train ${join(ROOT, "examples/tickets.csv")} --name tickets --out later --base-model nano-small --minutes 1`,
   );
@@ -190,7 +202,7 @@ test("resume writes the model where train was told to, and a task can then be de
   expect(await json("task delete tickets")).toEqual({ name: "tickets" });
 });
 
-test("a new family outside the checkout passes its check, and is a task once added", async () => {
+held("a new family outside the checkout passes its check, and is a task once added", async () => {
   await json("family new mine/boxes.ts");
   expect(await json("family add mine/boxes.ts")).toEqual({
     name: "boxes",
@@ -209,13 +221,13 @@ test("a new family outside the checkout passes its check, and is a task once add
   expect(await json("task list")).not.toContainEqual(expect.objectContaining({ family: "boxes" }));
 });
 
-test("doctor reports each check, and fails when one does", async () => {
+held("doctor reports each check, and fails when one does", async () => {
   expect(await json("doctor")).toMatchObject({ ok: true });
   const { code, stdout } = await start("doctor", { TRAINWRIGHT_PYTHON: "false" }).ended;
   expect([code, stdout]).toEqual([1, expect.stringMatching(/FAIL +python +TRAINWRIGHT_PYTHON is false/)]);
 });
 
-test.concurrent.each([
+held.concurrent.for<[string, Record<string, string>, string]>([
   ["run huge", {}, '"huge" is neither a preset (nano, local, cloud-smoke, cloud) nor a file'],
   ["run nano --steps 0", {}, "steps: must be at least 1"],
   ["run nano --seed x", {}, "must be a whole number"],
@@ -226,12 +238,12 @@ test.concurrent.each([
   ["run nano --agent openai:gpt --mode train", {}, "an agent behind an API cannot be trained"],
   ["task add absent.csv --name mine", {}, "absent.csv cannot be read"],
   ["juggle", {}, "unknown command"],
-])("`%s` with %j gets one message and exit code 2", async (line, env, message) => {
+])("`%s` with %j gets one message and exit code 2", async ([line, env, message]) => {
   const { code, stdout, stderr } = await start(`${line} --json`, env).ended;
   expect([code, stdout, stderr.trim().split("\n")]).toEqual([2, "", [expect.stringContaining(message)]]);
 });
 
-test("mcp serves a client on stdio, and evaluate plays a suite after saying what its check costs", async () => {
+held("mcp serves a client on stdio, and evaluate plays a suite after saying what its check costs", async () => {
   const client = new Client({ name: "visitor", version: "1" });
   const args = [join(ROOT, "apps/cli/bin/trainwright.mjs"), "mcp"];
   await client.connect(
@@ -260,7 +272,7 @@ test("mcp serves a client on stdio, and evaluate plays a suite after saying what
   expect([code, JSON.parse(stdout)]).toMatchObject([0, { status: "completed", reward: -0.1, margin: null }]);
 });
 
-test("a paid run needs a budget and both keys, and Ctrl-C or stop leaves no pod", async () => {
+held("a paid run needs a budget and both keys, and Ctrl-C or stop leaves no pod", async () => {
   const [unfunded, keyless] = await Promise.all([start("run cloud").ended, start("run cloud-smoke").ended]);
   expect([unfunded.code, unfunded.stderr]).toEqual([
     2,
@@ -281,7 +293,7 @@ test("a paid run needs a budget and both keys, and Ctrl-C or stop leaves no pod"
   expect([runpod.running, (await second.ended).stdout]).toEqual([[], expect.stringContaining("is paused")]);
 });
 
-test("job export writes a verifiers environment with its TOML", async () => {
+held("job export writes a verifiers environment with its TOML", async () => {
   await json("task example multi-hop-full full-job");
   const { out } = await json("job export full-job --task multi-hop-full --out exported");
   const read = (path: string) => readFile(join(out, path), "utf8");

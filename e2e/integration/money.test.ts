@@ -108,6 +108,7 @@ test("a pruned or deleted checkpoint goes from Tinker too, unless a fork names i
 }) => {
   const state = { discarded: [] as string[], keepSeconds: [] as number[] };
   const stop = app.startQuickWorker({ tinkerUrl: await tinkerStandIn(app, state) });
+  await app.workerAnswers();
   const config = {
     ...ON_TINKER,
     groupSize: 2,

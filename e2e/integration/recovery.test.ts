@@ -55,7 +55,7 @@ test("lost replies from the policy are retried, and no update is applied twice",
     return isFirstTry ? serverError() : reply;
   });
   const config = { ...SYNCHRONOUS, steps: 1 };
-  const stop = app.startQuickWorker({ policyUrl, maxFailures: 20 });
+  const stop = app.startQuickWorker({ policyUrl, maxFailures: 20, sweepEveryMs: 300 });
   const run = await app.launch(config);
   const disturbed = await resultOf(app, run);
   expect(updatedFrom.length).toBeGreaterThan(1);
@@ -112,7 +112,7 @@ test("a job whose sandbox is killed after every step still succeeds, and its nod
     }
     return forward();
   });
-  app.startWorker({ nodeUrls: [node], maxFailures: 4 });
+  app.startWorker({ nodeUrls: [node], maxFailures: 4, sweepEveryMs: 300 });
   // Two steps may be stored between two looks, so eight kills need more than the reference job's twelve.
   expect([(await app.runJob(withSteps(TASK.referenceJob, 24))).status, kills]).toEqual(["succeeded", 8]);
   expect((await app.api.compute.get()).log).toEqual([]);

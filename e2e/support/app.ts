@@ -26,6 +26,8 @@ interface WorkerOptions {
   nodePriceUsdPerHour?: number | null;
   maxFailures?: number;
   jobSteps?: number;
+  /** A sweep is some fifty queries, so only a test that waits for many of them should have them sooner. */
+  sweepEveryMs?: number;
   tinkerUrl?: string;
   reasoningGym?: Engine["reasoningGym"];
   disk?: Engine["disk"];
@@ -62,7 +64,7 @@ export class App {
   /** Returns the function that stops it. */
   startWorker(options: WorkerOptions = {}): () => Promise<void> {
     const [{ policyUrl, nodeUrls }, token] = [{ ...this.runtimes, ...options }, RUNTIME_TOKEN];
-    const { nodePriceUsdPerHour = 0, maxFailures = 3, pool, jobSteps } = options;
+    const { nodePriceUsdPerHour = 0, maxFailures = 3, sweepEveryMs = 2000, pool, jobSteps } = options;
     const settings: PoolSettings = {
       local: { urls: nodeUrls, token, priceUsdPerHour: nodePriceUsdPerHour },
       remote: { urls: [], token, ...pool?.remote },
@@ -88,7 +90,7 @@ export class App {
       codeVersion: "test",
       stopping: stopping.signal,
     };
-    const stopped = work(engine, { redisUrl: this.redisUrl, episodeConcurrency: 48, sweepEveryMs: 500 });
+    const stopped = work(engine, { redisUrl: this.redisUrl, episodeConcurrency: 48, sweepEveryMs });
     const stop = () => {
       stopping.abort();
       return stopped;

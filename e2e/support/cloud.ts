@@ -55,6 +55,7 @@ export async function startPodWorker(
   const stop = app.startWorker({
     nodeUrls: [],
     maxFailures: 8,
+    sweepEveryMs: 700,
     jobSteps,
     tinkerUrl,
     pool: {

@@ -25,8 +25,17 @@ export function checkPlatform() {
   }
 }
 
-/** @returns {{ path: string, version: string }} */
+/** @type {{ path: string, version: string } | undefined} */
+let found;
+
+/** Asked once, as a version manager's shim takes a fifth of a second to answer. */
 export function findPython() {
+  found ??= lookForPython();
+  return found;
+}
+
+/** @returns {{ path: string, version: string }} */
+function lookForPython() {
   const chosen = process.env.TRAINWRIGHT_PYTHON;
   let withoutVenv;
   for (const name of chosen ? [chosen] : PYTHON_NAMES) {

@@ -63,11 +63,15 @@ export async function ensureRedis(env: Env): Promise<string> {
   return own ?? fromCondaForge(env, "redis-server", "redis-server=8");
 }
 
-export async function ensureSandbox(env: Env): Promise<{ programs: SandboxPrograms; sandbox: Sandbox }> {
+export async function sandboxPrograms(env: Env): Promise<SandboxPrograms> {
   checkPlatform();
   const install = () => (process.platform === "linux" ? fromCondaForge(env, "bwrap", "bubblewrap=0.11") : "bwrap");
   const bwrap = onPath(env, "bwrap")[0] ?? (await install());
-  const programs = { bwrap, python: findPython().path };
+  return { bwrap, python: findPython().path };
+}
+
+export async function ensureSandbox(env: Env): Promise<{ programs: SandboxPrograms; sandbox: Sandbox }> {
+  const programs = await sandboxPrograms(env);
   return { programs, sandbox: await openSandbox(programs) };
 }
 
