@@ -1,11 +1,13 @@
-import { AxeBuilder } from "@axe-core/playwright";
+import { readFileSync } from "node:fs";
 import { expect, type Page } from "@playwright/test";
+import type { AxeResults } from "axe-core";
+
+const AXE = readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
 
 async function expectAccessible(page: Page, where: string) {
-  const { violations } = await new AxeBuilder({ page })
-    .setLegacyMode()
-    .options({ resultTypes: ["violations"] })
-    .analyze();
+  const { violations } = await page.evaluate<AxeResults>(
+    'axe.run({ resultTypes: ["violations"] }).then(({ violations }) => ({ violations }))',
+  );
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect
     .soft(
@@ -25,6 +27,7 @@ async function expectToFit(page: Page, where: string, width: number) {
 /** In light on a desktop, and in dark on a phone. */
 export async function expectToLookRight(page: Page, where: string) {
   await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+  await page.evaluate(AXE);
   for (const [colorScheme, width] of [
     ["light", 1024],
     ["dark", 375],

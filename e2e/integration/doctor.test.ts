@@ -3,7 +3,7 @@ import { realpathSync } from "node:fs";
 import type { RunConfigInput } from "@trainwright/core";
 import { expect } from "vitest";
 import type { App } from "../support/app.ts";
-import { allPodsEnd, beforeRuntimeCalls, realTest, ssh, startPodWorker, test } from "../support/cloud.ts";
+import { allPodsEnd, beforeRuntimeCalls, realTest, ssh, startPodWorker, test, warmPython } from "../support/cloud.ts";
 import { TASK } from "../support/jobs.ts";
 import { primeRlVenv, standInPrograms } from "../support/prime-rl.ts";
 import { A40, A5000, A6000, type FakeRunpod, problem, RTX_4090, RUNPOD_KEY } from "../support/runpod.ts";
@@ -43,7 +43,7 @@ async function check(app: App, runpod: FakeRunpod, plant: Plant = {}) {
       throw new Error("CUDA error: an illegal memory access");
   });
   const tinker = { refuses: plant.tinkerRefuses, discarded: [] as string[] };
-  const primeRl = app.runtimes.isReal
+  const primeRl = app.runtimes.hasRealNodes
     ? await primeRlVenv({ ...(await standInPrograms(app, MODEL)), ...plant.programs })
     : undefined;
   await startPodWorker(
@@ -139,7 +139,9 @@ realTest.for<[string[], string, Plant]>([
   [["Step on prime-rl"], "holds prime-rl 0.9.0", { programs: { python: "echo 0.9.0 0123456789ab" } }],
   [["Step on prime-rl"], "NCCL error", { programs: { rl: "echo NCCL error; exit 1" } }],
   [["Eval after prime-rl"], "vLLM did not start", { programs: { vllm: "exit 1" } }],
-])("a fault of prime-rl's, in %j, is named: %s", (row, { app, runpod }) => expectBlamed(row, { app, runpod }));
+])("a fault of prime-rl's, in %j, is named: %s", async ([failed, words, plant], { app, runpod }) =>
+  expectBlamed([failed, words, { ...plant, worker: { python: await warmPython() } }], { app, runpod }),
+);
 
 test("a check that is stopped ends its pod, and says what it did not try", async ({ app, runpod }) => {
   const checking = check(app, runpod, { runpod: { hasMachines: false } });

@@ -1,6 +1,6 @@
 import { mean } from "@trainwright/core";
 import { expect } from "vitest";
-import { realTest, test } from "../support/app.ts";
+import { agentTest, test } from "../support/app.ts";
 import { relay } from "../support/relay.ts";
 
 test("a held-out family is scored at the start, every few steps and at the end, and never trained on", async ({
@@ -27,31 +27,34 @@ test("a held-out family is scored at the start, every few steps and at the end, 
   expect(trained).toBe(await app.db.episode.count({ where: { group: { isHeldOut: false, hasSignal: true } } }));
 });
 
-realTest("the leaderboard ranks agents and checkpoints, and only beside those with the same tasks", async ({ app }) => {
-  app.startQuickWorker();
-  const parent = await app.launch({ name: "Parent", episode: { maxTurns: 1 } });
-  await app.runEnds(parent);
-  const [mute, checkpoint, elsewhere] = [
-    await app.launch({ mode: "evaluate", episode: { maxTurns: 1 } }),
-    await app.launch({ mode: "evaluate", steps: 2, groupSize: 3 }, { ...parent, step: 1 }),
-    await app.launch({ mode: "evaluate", tasks: ["triage"], episode: { maxTurns: 1 } }),
-  ];
-  for (const run of [mute, checkpoint, elsewhere]) await app.runEnds(run);
-  expect(await app.db.checkpoint.count({ where: checkpoint })).toBe(1);
+agentTest(
+  "the leaderboard ranks agents and checkpoints, and only beside those with the same tasks",
+  async ({ app }) => {
+    app.startQuickWorker();
+    const parent = await app.launch({ name: "Parent", episode: { maxTurns: 1 } });
+    await app.runEnds(parent);
+    const [mute, checkpoint, elsewhere] = [
+      await app.launch({ mode: "evaluate", episode: { maxTurns: 1 } }),
+      await app.launch({ mode: "evaluate", steps: 2, groupSize: 3 }, { ...parent, step: 1 }),
+      await app.launch({ mode: "evaluate", tasks: ["triage"], episode: { maxTurns: 1 } }),
+    ];
+    for (const run of [mute, checkpoint, elsewhere]) await app.runEnds(run);
+    expect(await app.db.checkpoint.count({ where: checkpoint })).toBe(1);
 
-  const episodes = await app.db.episode.findMany({ where: checkpoint });
-  const rewards = episodes.map(({ reward }) => Number(reward));
-  const variance = (Number(mean(rewards.map((reward) => (reward - Number(mean(rewards))) ** 2))) * 6) / 5;
-  const best = {
-    agent: "Parent, checkpoint 1",
-    reward: expect.closeTo(Number(mean(rewards)), 9),
-    margin: expect.closeTo(2.571 * Math.sqrt(variance / 6), 9),
-    validShare: episodes.filter(({ jobId }) => jobId).length / 6,
-    uplift: expect.closeTo(Number(mean(episodes.map(({ uplift }) => uplift))), 9),
-    costUsd: 0,
-  };
-  expect(await app.api.leaderboards()).toMatchObject([
-    { tasks: ["triage-3"], entries: [elsewhere] },
-    { tasks: ["multi-hop-2"], entries: [best, { agent: "nano-agent", reward: -0.1, validShare: 0, uplift: null }] },
-  ]);
-});
+    const episodes = await app.db.episode.findMany({ where: checkpoint });
+    const rewards = episodes.map(({ reward }) => Number(reward));
+    const variance = (Number(mean(rewards.map((reward) => (reward - Number(mean(rewards))) ** 2))) * 6) / 5;
+    const best = {
+      agent: "Parent, checkpoint 1",
+      reward: expect.closeTo(Number(mean(rewards)), 9),
+      margin: expect.closeTo(2.571 * Math.sqrt(variance / 6), 9),
+      validShare: episodes.filter(({ jobId }) => jobId).length / 6,
+      uplift: expect.closeTo(Number(mean(episodes.map(({ uplift }) => uplift))), 9),
+      costUsd: 0,
+    };
+    expect(await app.api.leaderboards()).toMatchObject([
+      { tasks: ["triage-3"], entries: [elsewhere] },
+      { tasks: ["multi-hop-2"], entries: [best, { agent: "nano-agent", reward: -0.1, validShare: 0, uplift: null }] },
+    ]);
+  },
+);

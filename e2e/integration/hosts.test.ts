@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { newPrivateKey, publicKeyOf } from "@trainwright/compute/ssh-key";
 import { expect, onTestFinished } from "vitest";
 import type { App } from "../support/app.ts";
-import { realTest, ssh, test } from "../support/cloud.ts";
+import { realTest, ssh, test, warmPython } from "../support/cloud.ts";
 import { jobWithSettings, TASK } from "../support/jobs.ts";
 import { startSshHost } from "../support/machine.ts";
 
@@ -41,7 +41,10 @@ realTest(
 
 realTest("a host on which the runtime does not start says why", async ({ app }) => {
   const { name } = await host();
-  app.startWorker({ nodeUrls: [], pool: { ssh: { ...ssh, hosts: [name.replace("cpu", "cuda:7")] } } });
+  app.startWorker({
+    nodeUrls: [],
+    pool: { ssh: { ...ssh, python: await warmPython(), hosts: [name.replace("cpu", "cuda:7")] } },
+  });
   await expect.poll(async () => (await onlyNode(app))?.problem).toMatch(/The runtime did not start.*cuda:7/s);
 });
 

@@ -3,10 +3,10 @@ import { text } from "node:stream/consumers";
 import { callMessage, forkOf } from "@trainwright/core";
 import { exportRun } from "@trainwright/exports";
 import { expect, onTestFinished } from "vitest";
-import { realTest } from "../support/app.ts";
+import { agentTest } from "../support/app.ts";
 import { startChatApi } from "../support/chat-api.ts";
 
-realTest(
+agentTest(
   "an agent imitates an API agent's episodes, says what it leaves out, and GRPO goes on from it",
   async ({ app }) => {
     // Left alone, the nano agent lists its files in about one episode of seven.

@@ -111,7 +111,7 @@ realTest("every [prime_rl] key reaches the trainer", async ({ app }) => {
     if (method === "PUT" && !path.includes("replies")) specs.push(JSON.parse(String(body)));
     return forward();
   });
-  app.startWorker({ nodeUrls: [node] });
+  app.startWorker({ nodeUrls: [node], jobSteps: 2 });
   const lines = Object.entries(settings).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
   const job = await app.runJob(jobWithSettings("lora_rank = 8", "[prime_rl]", ...lines));
   expect(job.status).toBe("succeeded");

@@ -2,7 +2,7 @@
 
 import { checkpointDigest } from "@trainwright/db";
 import { expect } from "vitest";
-import { type App, realTest, test } from "../support/app.ts";
+import { type App, agentTest, realTest, test } from "../support/app.ts";
 import { cableTo } from "../support/cable.ts";
 import { TASK, withSteps } from "../support/jobs.ts";
 import { runtimePython } from "../support/machine.ts";
@@ -21,7 +21,7 @@ async function resultOf(app: App, run: { runId: string }) {
   });
 }
 
-realTest(
+agentTest(
   "a run that loses its worker and its Redis, again and again, ends as an undisturbed one does",
   async ({ app }) => {
     const run = await app.launch(SYNCHRONOUS);

@@ -1,7 +1,7 @@
 import { computeReward, mean, sum } from "@trainwright/core";
 import { checkpointDigest } from "@trainwright/db";
 import { expect } from "vitest";
-import { type App, realTest, test } from "../support/app.ts";
+import { type App, agentTest, test } from "../support/app.ts";
 import { TASK } from "../support/jobs.ts";
 import { relay } from "../support/relay.ts";
 
@@ -12,7 +12,7 @@ const episodesOf = (app: App, { runId }: { runId: string }) =>
     orderBy: [{ group: { number: "asc" } }, { number: "asc" }],
   });
 
-realTest("an off-policy run's numbers follow from its jobs", async ({ app }) => {
+agentTest("an off-policy run's numbers follow from its jobs", async ({ app }) => {
   app.startQuickWorker();
   const id = await app.launch({ loss: "ppo", steps: 3, groupsPerStep: 2, maxStepsOffPolicy: 1, reward: {} });
   const run = await app.runEnds(id);
@@ -39,7 +39,7 @@ realTest("an off-policy run's numbers follow from its jobs", async ({ app }) => 
   expect(new Set((await app.db.checkpoint.findMany()).map(({ digest }) => digest)).size).toBe(4);
 });
 
-realTest("the agent is trained on the ids that it sampled, across turns, with a ratio of 1", async ({ app }) => {
+agentTest("the agent is trained on the ids that it sampled, across turns, with a ratio of 1", async ({ app }) => {
   const sampled: number[][] = [];
   const trained: { tokenIds: number[]; logprobs: (number | null)[] }[] = [];
   const policyUrl = await relay(app.runtimes.policyUrl, async ({ path, body, forward }) => {
@@ -70,7 +70,7 @@ realTest("the agent is trained on the ids that it sampled, across turns, with a 
   expect((await app.api.runs.step({ ...run, step: 1 })).metrics?.kl).toBeLessThan(1e-6);
 });
 
-realTest("the nano agent writes both files through tool calls, and can repair a refused job", async ({ app }) => {
+agentTest("the nano agent writes both files through tool calls, and can repair a refused job", async ({ app }) => {
   app.startQuickWorker();
   const run = await app.launch({ groupSize: 12 });
   await app.runEnds(run);
@@ -83,7 +83,7 @@ realTest("the nano agent writes both files through tool calls, and can repair a 
   expect(repaired?.validation).toBeLessThan(1);
 });
 
-realTest("identical jobs train once, and a tied group leaves the agent as it was", async ({ app }) => {
+agentTest("identical jobs train once, and a tied group leaves the agent as it was", async ({ app }) => {
   app.startQuickWorker();
   const run = await app.launch({ agent: { temperature: 0.001 } });
   await app.runEnds(run);
@@ -185,7 +185,7 @@ test("the ledger holds every LLM call and node-second, and an unknown price is n
   expect((await app.runEnds(await app.launch({ episode: { maxTurns: 1 } }))).costUsd).toBeNull();
 });
 
-realTest.for([
+agentTest.for([
   [{ agent: { model: "nano-agnet" } }, 'There is no model "nano-agnet"'],
   [{ agent: { targetModules: ["head"] } }, 'LoRA does not fit "nano-agent"'],
 ])("a run with the wrong setting %j pauses itself, and says why", async ([config, reason], { app }) => {

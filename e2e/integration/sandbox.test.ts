@@ -25,12 +25,13 @@ test("a spare runner serves one job, with that job's own files and seed", async 
   const start = vi.fn(sandbox.start);
   const warm = withSpare({ ...sandbox, start });
   onTestFinished(warm.close);
+  await warm.start().close();
   for (const seed of [1, 2]) {
-    await expect.poll(() => start.mock.calls.length).toBe(seed);
+    await expect.poll(() => start.mock.calls.length).toBe(seed + 1);
     const files = jobWithCode(`make_example = lambda rng: {"prompt": f"job ${seed}: {rng.random()}"}`);
     const calls = [{ op: "prompt" as const, example: 0 }];
     const { results } = await withJobEnvironment(warm, { task: TASK, files, seed }, (answer) => answer(calls, 60));
-    await expect(start.mock.results[seed - 1]?.value.exchange("[]", 1), "it was used up").rejects.toThrow("closed");
+    await expect(start.mock.results[seed]?.value.exchange("[]", 1), "it was used up").rejects.toThrow("closed");
     expect(results).toEqual(await ask(files, calls, seed));
   }
 });

@@ -10,7 +10,7 @@ import { backUp, restore } from "@trainwright/db/backup";
 import { exportRun, type ModelFolder } from "@trainwright/exports";
 import { ensureSandbox, MIGRATIONS, readEnv } from "@trainwright/services";
 import { expect } from "vitest";
-import { type App, openApp, realTest, test } from "../support/app.ts";
+import { type App, agentTest, openApp, test } from "../support/app.ts";
 import { runtimePython } from "../support/machine.ts";
 import { startServer, temporaryFolder } from "../support/program.ts";
 import { RUNTIME_TOKEN, type Runtimes } from "../support/runtimes.ts";
@@ -97,7 +97,7 @@ test("pruning keeps the recent, the regular, the best and the forked, and a back
   await expect(restore(app.databaseUrl, file, MIGRATIONS)).rejects.toThrow("runs or tasks here already");
 });
 
-realTest("data from the first schema opens whole, and its agent trains on", async ({ runtimes }) => {
+agentTest("data from the first schema opens whole, and its agent trains on", async ({ runtimes }) => {
   const app = await restored(FIRST_SCHEMA, runtimes);
   const [{ runId = "" } = {}] = await app.api.runs.list();
   const run = await app.api.runs.get({ runId });
@@ -120,7 +120,7 @@ realTest("data from the first schema opens whole, and its agent trains on", asyn
   expect((await app.runEnds(fork)).stepsDone).toBe(1);
 });
 
-realTest("a backup of format 1 opens whole, resumes and forks", async ({ runtimes }) => {
+agentTest("a backup of format 1 opens whole, resumes and forks", async ({ runtimes }) => {
   const app = await restored(join(FIRST_SCHEMA, "../format-1.gz"), runtimes);
   const [api, local, paused] = await Promise.all((await app.api.runs.list()).map((run) => app.api.runs.get(run)));
   const asItRan = {

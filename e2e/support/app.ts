@@ -12,7 +12,7 @@ import { pino } from "pino";
 import { test as base, expect, onTestFinished } from "vitest";
 import { baselinesFor } from "../../packages/engine/src/jobs/baselines.ts";
 import { TASK } from "./jobs.ts";
-import { RUNTIME_TOKEN, type Runtimes, realRuntimes, standInRuntimes } from "./runtimes.ts";
+import { RUNTIME_TOKEN, type Runtimes, realAgentRuntimes, realRuntimes, standInRuntimes } from "./runtimes.ts";
 import { sandbox } from "./sandbox.ts";
 import { ShortJobsPool } from "./short-jobs.ts";
 import { clearDatabase, type Database, startRedis } from "./stores.ts";
@@ -112,10 +112,10 @@ export class App {
   /** Stores TASK's baselines, which are measured once in each process. */
   async storeBaselines(): Promise<void> {
     const { db, runtimes } = this;
-    const data = measured.get(runtimes.isReal);
+    const data = measured.get(runtimes.hasRealNodes);
     if (data) return void (await db.baseline.createMany({ data }));
-    await baselinesFor({ db, sandbox }, this.connect(), TASK);
-    measured.set(runtimes.isReal, await db.baseline.findMany());
+    await baselinesFor({ db, sandbox }, this.connect(runtimes.nodeUrls[0]), TASK);
+    measured.set(runtimes.hasRealNodes, await db.baseline.findMany());
   }
 
   connect(url = this.runtimes.policyUrl): RuntimeClient {
@@ -188,5 +188,7 @@ function testOn(startRuntimes: () => Runtimes | Promise<Runtimes>) {
 
 /** For what happens around training. Its runtimes are stand-ins, whose scores mean nothing. */
 export const test = testOn(standInRuntimes);
+/** For what the nano agent does, and how it is updated. Its jobs go to stand-ins. */
+export const agentTest = testOn(realAgentRuntimes);
 /** For a test that asserts learning, a score, or the runtime's own words. */
 export const realTest = testOn(realRuntimes);

@@ -26,14 +26,25 @@ const withRunpod = (on: typeof standInTest) =>
 export const test = withRunpod(standInTest);
 export const realTest = withRunpod(realRuntimeTest);
 
+async function pythonScript(text: string): Promise<string> {
+  const file = join(await temporaryFolder(), "python");
+  writeFileSync(file, `#!/bin/sh\n${text}`, { mode: 0o755 });
+  return file;
+}
+
 /** A Python for a pod, which starts the stand-in when it is asked for the runtime. */
 async function standInPython(): Promise<string> {
-  const [file, program] = [join(await temporaryFolder(), "python"), await compile("e2e/support/stand-in/on-host.ts")];
-  const script = `#!/bin/sh
-[ "$2" != trainwright_runtime ] || exec "${process.execPath}" "${program}" "$@"
-exec "${ssh.python}" "$@"`;
-  writeFileSync(file, script, { mode: 0o755 });
-  return file;
+  const program = await compile("e2e/support/stand-in/on-host.ts");
+  return pythonScript(`[ "$2" != trainwright_runtime ] || exec "${process.execPath}" "${program}" "$@"
+exec "${ssh.python}" "$@"`);
+}
+
+/** A Python for a pod, whose real runtime starts at once, but outside the pod's own namespaces. */
+export function warmPython(): Promise<string> {
+  const settings = ["PYTHONPATH", "WARM_PYTHON", "WARM_PYTHON_SOCKET"].map(
+    (name) => `${name}="${process.env[name] ?? ""}"`,
+  );
+  return pythonScript(`${settings.join(" ")} exec "${ssh.python}" "$@"`);
 }
 
 interface PodWorkerOptions {
@@ -51,7 +62,7 @@ export async function startPodWorker(
   timing: Partial<PoolSettings["timing"]> = {},
   { apiKey = RUNPOD_KEY, python, jobSteps = POD_JOB_STEPS, primeRl, tinkerUrl }: PodWorkerOptions = {},
 ) {
-  python ??= app.runtimes.isReal ? ssh.python : await standInPython();
+  python ??= app.runtimes.hasRealNodes ? ssh.python : await standInPython();
   const stop = app.startWorker({
     nodeUrls: [],
     maxFailures: 8,

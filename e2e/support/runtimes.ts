@@ -3,7 +3,7 @@ import { inject, onTestFinished } from "vitest";
 import { startStandIn } from "./stand-in/server.ts";
 
 export interface Runtimes {
-  isReal: boolean;
+  hasRealNodes: boolean;
   policyUrl: string;
   nodeUrls: [string, ...string[]];
 }
@@ -17,11 +17,15 @@ export async function standInRuntimes(): Promise<Runtimes> {
     onTestFinished(close);
     return url;
   }
-  return { isReal: false, policyUrl: await start(), nodeUrls: [await start(), await start()] };
+  return { hasRealNodes: false, policyUrl: await start(), nodeUrls: [await start(), await start()] };
 }
 
 /** A node trains one job at a time, so each of Vitest's processes has its own. It serves the agent too. */
 export function realRuntimes(): Runtimes {
   const url = String(urls[Number(process.env.VITEST_POOL_ID) - 1]);
-  return { isReal: true, policyUrl: url, nodeUrls: [url] };
+  return { hasRealNodes: true, policyUrl: url, nodeUrls: [url] };
+}
+
+export async function realAgentRuntimes(): Promise<Runtimes> {
+  return { ...(await standInRuntimes()), policyUrl: realRuntimes().policyUrl };
 }

@@ -42,7 +42,10 @@ export async function clearDatabase(): Promise<Database> {
   onTestFailed(() => {
     kept = undefined;
   });
-  kept ??= await newDatabase(postgres.template).then((url) => ({ url, db: connectDb(url) }));
+  if (!kept) {
+    const url = await newDatabase(postgres.template);
+    kept = { url, db: connectDb(url) };
+  }
   await kept.db.$executeRawUnsafe(CLEAR);
   return kept;
 }

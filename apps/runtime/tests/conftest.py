@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 import torch
 from fastapi.testclient import TestClient
@@ -6,6 +8,11 @@ from trainwright_runtime.http.server import create_app
 from trainwright_runtime.models.blobs import BlobCache
 from trainwright_runtime.models.library import ModelLibrary
 from trainwright_runtime.models.weights import WeightStore
+
+
+def pytest_collection_finish():
+    # As in the runtime, or each full collection would walk all that the imports made.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -4,22 +4,24 @@ import type { Sandbox } from "./sandboxes.ts";
 /** Long enough that the next one's start does not compete with the job that has just begun. */
 const REFILL_AFTER_MS = 200;
 
-/** Keeps one runner started, so that a node does not wait for Python to start. Each runner still serves one job. */
+/** After a job, keeps one runner started, so that a node does not wait for Python. Each runner still serves one job. */
 export function withSpare(sandbox: Sandbox): Sandbox & { close(): Promise<void> } {
   let spare: SandboxedProcess | undefined;
-  const refill = setTimeout(() => {
+  let refill: NodeJS.Timeout | undefined;
+  function startSpare(): void {
     try {
       spare ??= sandbox.start();
     } catch {
       // The job that finds no spare meets the same fault, and reports it.
     }
-  }, REFILL_AFTER_MS);
+  }
   return {
     name: sandbox.name,
     start() {
       const taken = spare ?? sandbox.start();
       spare = undefined;
-      refill.refresh();
+      clearTimeout(refill);
+      refill = setTimeout(startSpare, REFILL_AFTER_MS);
       return taken;
     },
     async close() {
