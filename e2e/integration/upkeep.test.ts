@@ -8,7 +8,7 @@ import { DEFAULT_INSTRUCTIONS, strategyOf } from "@trainwright/core";
 import { digestOf, pruneRun } from "@trainwright/db";
 import { backUp, restore } from "@trainwright/db/backup";
 import { exportRun, type ModelFolder } from "@trainwright/exports";
-import { ensureSandbox, MIGRATIONS, readEnv } from "@trainwright/services";
+import { MIGRATIONS, readEnv, sandboxPrograms } from "@trainwright/services";
 import { expect } from "vitest";
 import { type App, agentTest, openApp, test } from "../support/app.ts";
 import { runtimePython } from "../support/machine.ts";
@@ -25,7 +25,7 @@ async function restored(file: string, runtimes: Runtimes): Promise<App> {
 }
 
 test("a runtime's full disk pauses the run with a message, and costs no episode", async ({ app }) => {
-  const [{ programs }, python] = [await ensureSandbox(readEnv()), await runtimePython()];
+  const [programs, python] = [await sandboxPrograms(readEnv()), await runtimePython()];
   const policyUrl = await startServer({
     command: (port, folder) => [
       ...([programs.bwrap, "--dev-bind", "/", "/", "--size", "4096", "--tmpfs", folder, python] as const),

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { ensureRuntime, ensureSandbox, freePort, fromCondaForge, onPath, ROOT, readEnv } from "@trainwright/services";
+import { ensureRuntime, freePort, fromCondaForge, onPath, ROOT, readEnv, sandboxPrograms } from "@trainwright/services";
 
 const env = readEnv();
 export const ensureSshd = async () =>
@@ -26,7 +26,7 @@ export async function startMachine(
   variables: Record<string, string>,
   atPort?: number,
 ): Promise<Machine> {
-  const [sshd, { programs }] = [await ensureSshd(), await ensureSandbox(env)];
+  const [sshd, programs] = [await ensureSshd(), await sandboxPrograms(env)];
   const port = atPort ?? (await freePort());
   // Not under a longer TMPDIR, as a socket's path must be short.
   const home = mkdtempSync("/tmp/tw-");
