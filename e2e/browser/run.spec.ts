@@ -1,4 +1,4 @@
-import { expect, type Page } from "@playwright/test";
+import { expect, type Locator, type Page } from "@playwright/test";
 import { parseToml, type UpdateMetrics } from "@trainwright/core";
 import { card, choose, dots, openAll, pointAt, runEnds, test } from "./fixtures.ts";
 import { episodesIn, meanOf, numbersIn } from "./stored.ts";
@@ -64,6 +64,23 @@ test("the learning charts show the database's numbers, under one cursor", async 
   await page.getByRole("link", { name: "Score checkpoint 10 again" }).click();
   await expect(page.getByLabel("Fresh items", { exact: true })).toHaveValue(/^\d+$/);
   await expect(page.getByRole("button", { name: "Tasks 2 changed" })).toBeVisible();
+});
+
+test("each dot of the reward curve stands where its axis puts the step's reward", async ({ page, db, trained }) => {
+  await page.goto(`/runs/${trained.runId}`);
+  const points = dots(card(page, "Reward"), "reward");
+  await expect(points).toHaveCount(10);
+  const ticks = card(page, "Reward").locator(".recharts-yAxis-tick-labels text");
+  const readTick = async (tick: Locator) => ({
+    y: Number(await tick.getAttribute("y")),
+    value: Number(await tick.textContent()),
+  });
+  const [low, high] = [await readTick(ticks.first()), await readTick(ticks.last())];
+  for (const [index, dot] of (await points.all()).entries()) {
+    const share = (Number(await dot.getAttribute("cy")) - low.y) / (high.y - low.y);
+    const reward = meanOf(await episodesIn(db, trained, index + 1), (each) => each.reward);
+    expect(low.value + share * (high.value - low.value), `step ${index + 1}`).toBeCloseTo(reward, 2);
+  }
 });
 
 test("the charts narrow to one family", async ({ page, db, api }) => {
