@@ -59,6 +59,19 @@ test("with many turns in flight a run pauses below its budget, and a higher one 
   await expect.poll(() => events.map(({ event }) => event)).toEqual(["paused", "completed"]);
 });
 
+test("turns that each fit the budget, and together do not, are not all sent", async ({ app }) => {
+  // No turn is ever answered, so nothing is spent, and only what is set aside can stop the rest.
+  const state = { pause: "No capacity", samples: 0 };
+  app.startWorker({ tinkerUrl: await tinkerStandIn(app, state) });
+  await app.workerAnswers();
+  const run = await app.launch({ ...ON_TINKER, budgetUsd: 1.2 });
+  const isDecided = async () => state.samples === ON_TINKER.groupSize || (await app.api.runs.get(run)).isOverBudget;
+  await expect.poll(isDecided).toBe(true);
+  const { _sum } = await app.db.lease.aggregate({ _sum: { reservedUsd: true } });
+  expect(_sum.reservedUsd).toBeGreaterThan(0);
+  expect(_sum.reservedUsd).toBeLessThanOrEqual(1.2);
+});
+
 test("a pause at Tinker is shown on the run, and the webhook hears of the stall", async ({ app }) => {
   const { url, events } = await webhook();
   const state = { pause: "Sampling is paused. Reason: no capacity" };

@@ -7,6 +7,7 @@ interface State {
   refuses?: string;
   discarded?: string[];
   keepSeconds?: number[];
+  samples?: number;
 }
 
 /** Tinker's runtime has the policy's own interface, so the test's policy stands in for it, with its extra routes. */
@@ -24,6 +25,7 @@ export async function tinkerStandIn({ runtimes }: App, state: State = {}) {
     }
     if (path.startsWith("/policy/models")) return Response.json({ contextTokens: null });
     if (path !== "/policy/sample") return forward();
+    state.samples = (state.samples ?? 0) + 1;
     if (state.pause) return new Promise(() => {});
     const reply = await forward();
     const cachedTokens = JSON.parse(String(body)).priorTokenIds.length;
