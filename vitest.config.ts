@@ -10,8 +10,9 @@ const onServices = (name: string) => ({
     include: [`e2e/${name}/*.test.ts`],
     globalSetup: "e2e/support/global-setup.ts",
     // More than there are cores on a laptop, as a test spends much of its time waiting for a sweep.
-    maxWorkers: 4,
+    maxWorkers: 3,
     isolate: false,
+    experimental: { fsModuleCache: true },
     ...timeouts,
   },
 });

@@ -10,7 +10,6 @@ import {
   RUNTIME,
   readEnv,
 } from "@trainwright/services";
-import { ensureChromium } from "../support/chromium.ts";
 import { ensureSshd } from "../support/machine.ts";
 import { ensureSlurm } from "../support/slurm.ts";
 import { startWarmPython } from "../support/warm-python/start.ts";
@@ -47,11 +46,13 @@ function endToEnd(holds: RegExp, command: Command, ...needs: (() => Promise<unkn
 const vitest = (...args: string[]): Command => [packageProgram("vitest"), "run", "--project", ...args];
 const playwright: Command = [packageProgram("playwright"), "test", "--config=e2e/browser"];
 const webBuild = () => ensureWebBuild(env);
+// Playwright takes a second to load, which a test of another kind should not wait for.
+const chromium = async () => (await import("../support/chromium.ts")).ensureChromium(env);
 
 /** Longest first, so that those which run side by side end together. */
 export const CHECKS: Record<string, Check> = {
   integration: endToEnd(/^e2e\/integration/, vitest("integration"), ensureSshd),
-  browser: endToEnd(/^e2e\/browser/, playwright, webBuild, () => ensureChromium(env)),
+  browser: endToEnd(/^e2e\/browser/, playwright, webBuild, chromium),
   cli: endToEnd(/^e2e\/cli/, vitest("cli"), webBuild),
   runtime: {
     holds: /^apps\/runtime\/tests/,

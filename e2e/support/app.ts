@@ -171,7 +171,7 @@ export async function openApp(url: string, runtimes: Runtimes): Promise<App> {
   return app;
 }
 
-function testOn(startRuntimes: () => Runtimes | Promise<Runtimes>) {
+function testOn(startRuntimes: () => Promise<Runtimes>) {
   return base.extend<{ runtimes: Runtimes; app: App }>({
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
     runtimes: async ({}, use) => use(await startRuntimes()),

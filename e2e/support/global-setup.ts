@@ -1,4 +1,4 @@
-/** What all the tests on the `app` fixture share: one Postgres server, and a real runtime for each of Vitest's processes. */
+/** What all the tests on the `app` fixture share: one Postgres server, and a folder that goes with it. */
 import { migrate, withPg } from "@trainwright/db/migrate";
 import { ensureRedis, MIGRATIONS, readEnv } from "@trainwright/services";
 import type { TestProject } from "vitest/node";
@@ -8,7 +8,7 @@ declare module "vitest" {
   interface ProvidedContext {
     postgres: { url: string; template: string };
     redisProgram: string;
-    realRuntimes: { urls: string[]; token: string };
+    folder: string;
   }
 }
 
@@ -17,9 +17,8 @@ const TEMPLATE = "migrated";
 const THROWAWAY = ["fsync", "synchronous_commit", "full_page_writes"];
 
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
-  // A runtime loads PyTorch at its first request, so one that no test asks for costs little.
-  const { addresses, stop } = await startServices(["data", "runtimes"], project.config.maxWorkers - 1);
-  const { databaseUrl, policyUrl, nodeUrls, runtimeToken } = addresses;
+  const { addresses, folder, stop } = await startServices(["data"]);
+  const { databaseUrl } = addresses;
   await withPg(databaseUrl, async (client) => {
     for (const setting of THROWAWAY) await client.query(`ALTER SYSTEM SET ${setting} = off`);
     await client.query("SELECT pg_reload_conf()");
@@ -28,6 +27,6 @@ export default async function setup(project: TestProject): Promise<() => Promise
   await migrate(new URL(TEMPLATE, databaseUrl).href, MIGRATIONS);
   project.provide("postgres", { url: databaseUrl, template: TEMPLATE });
   project.provide("redisProgram", await ensureRedis(readEnv()));
-  project.provide("realRuntimes", { urls: [policyUrl, ...nodeUrls], token: runtimeToken });
+  project.provide("folder", folder);
   return stop;
 }
