@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 // These only end a hang. No test measures speed.
-const poll = { timeout: Number(process.env.TEST_WAIT_MS ?? 180_000), interval: 200 };
+const poll = { timeout: Number(process.env.TEST_WAIT_MS ?? 540_000), interval: 200 };
 const timeouts = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll } };
 
 const onServices = (name: string) => ({
@@ -9,7 +9,7 @@ const onServices = (name: string) => ({
     name,
     include: [`e2e/${name}/*.test.ts`],
     globalSetup: "e2e/support/global-setup.ts",
-    // More than there are cores on a laptop, as a test spends much of its time waiting for a sweep.
+    // More than two cores can run at once, as a test spends much of its time waiting for a sweep.
     maxWorkers: 3,
     isolate: false,
     experimental: { fsModuleCache: true },

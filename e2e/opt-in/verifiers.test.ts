@@ -20,13 +20,14 @@ const [EXAMPLES, SEED] = [16, 7];
 const venvOf = (version: string) => ensureVenv(readEnv(), "verifiers", [`verifiers==${version}`]);
 /** A pod has the one that our prime-rl brings. An export's user has the current one. */
 const [ON_PODS, CURRENT] = [await venvOf("0.3.1"), await venvOf("0.4.0")];
+const { policyUrl } = await realRuntimes();
 
 /** Greedy, and through the same pool of environment servers that prime-rl trains with. */
 const evalLine = (
   { limits }: Task,
   out: string,
 ) => `KEY=${RUNTIME_TOKEN} exec ${dirname(ON_PODS)}/eval ${ENVIRONMENT_ID} -m nano-large -n ${EXAMPLES} -r 1 -o ${out} \\
-  --client.base-url ${realRuntimes().policyUrl}/v1 --client.api-key-var KEY --no-push --no-rich \\
+  --client.base-url ${policyUrl}/v1 --client.api-key-var KEY --no-push --no-rich \\
   --env.agent.runtime.type subprocess --env.agent.max-turns ${limits.maxTurns} \\
   --sampling.temperature 0 --sampling.max-tokens ${limits.maxTokens}
 `;
@@ -96,7 +97,7 @@ test.for(["multi-hop-2", "ledger-3"])("%s earns the same relayed, exported and b
   writeFiles(join(folder, "job"), verifiersExport(outlineOf(task), task.referenceJob, SEED));
   // The README's own commands, with its blanks filled in.
   const readme = readFileSync(join(folder, "job/README.md"), "utf8");
-  const blanks = `-m nano-large -n ${EXAMPLES} -r 1 --client.base-url ${realRuntimes().policyUrl}/v1 --client.api-key-var KEY`;
+  const blanks = `-m nano-large -n ${EXAMPLES} -r 1 --client.base-url ${policyUrl}/v1 --client.api-key-var KEY`;
   const greedy = `--no-rich --sampling.temperature 0 --sampling.max-tokens ${task.limits.maxTokens} -o ${folder}/exported`;
   const line = String(readme.match(/^vf-eval .*?--no-push/ms)).replace(/-m MODEL.*KEY_NAME/, blanks);
   await runProgram([CURRENT, "-m", "pip", "install", "-e", join(folder, "job")]);

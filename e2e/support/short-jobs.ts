@@ -2,7 +2,7 @@ import { Pool, type PoolSettings, type RuntimeClient } from "@trainwright/comput
 import type { JobConfig } from "@trainwright/core";
 import type { Db, Node } from "@trainwright/db";
 
-/** A pool whose jobs really train, but only for this many steps, for tests of what happens around them. */
+/** A pool whose jobs train only for this many steps, for tests of what happens around them. */
 export class ShortJobsPool extends Pool {
   constructor(
     db: Db,
