@@ -29,7 +29,7 @@ async function timeEval(task: Task, endpoint: ChatEndpoint, slots = 1) {
 }
 
 async function race(stack: Stack, task: Task, name: string, digest?: string) {
-  const ours = await timeEval(task, firstNode(stack).chatEndpoint(MODEL, digest));
+  const ours = await timeEval(task, firstNode(stack).evalEndpoint(MODEL, digest));
   console.error(`${name}, ours: ${ours.itemsASecond} items a second`);
 
   const [file, gguf] = [join(stack.folder, `${name}.gguf`), await ensureExtras(readEnv(), "gguf", [GGUF_PACKAGE])];

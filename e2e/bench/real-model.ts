@@ -77,7 +77,7 @@ async function agreement(
   job: { jobId: string; weightsDigest: string | null },
 ) {
   const [items, digest, { folder, remove }] = [task.hiddenItems(), String(job.weightsDigest), await temporaryHome()];
-  const model = greedyModel(task, runtime.chatEndpoint("trained", digest));
+  const model = greedyModel(task, runtime.evalEndpoint("trained", digest));
   const here = await runtime.withWeights(digest, () => Promise.all(items.map((item) => converse(task, item, model))));
   writeFiles(join(folder, "model"), (await jobModelFolder(context.db, job.jobId, adapterExporter(context))).files);
   const there = await repliesByModelCard(

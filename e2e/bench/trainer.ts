@@ -49,7 +49,7 @@ async function race(stack: Stack, sandbox: Sandbox, contest: Contest) {
   const train = { ...reference.stages[0], ...contest.train };
   const config: JobConfig = { ...reference, base_model: model, stages: [train] };
   const scoreOf = async (name: string, digest?: string) =>
-    contest.isScored ? (await scoreHidden(TASK, greedyModel(TASK, node.chatEndpoint(name, digest)))).score : null;
+    contest.isScored ? (await scoreHidden(TASK, greedyModel(TASK, node.evalEndpoint(name, digest)))).score : null;
 
   async function ours(seed: number) {
     const { steps, seconds, weightsDigest } = await timeJob(node, sandbox, { task: TASK, files, config, seed });

@@ -69,6 +69,9 @@ export const test = base.extend<Fixtures, Shared>({
         if (/error|warning/.test(message.type())) complaints.push(`${message.text()} ${message.location().url}`);
       });
       await use(complaints);
+      for (const event of ["weberror", "console"]) context.removeAllListeners(event);
+      // The next test gets this context, and Playwright's own reset leaves it offline.
+      await context.setOffline(false);
       expect(complaints).toEqual([]);
     },
     { auto: true },

@@ -91,7 +91,7 @@ realTest("a bad job ends with its cause, and the next job on its node runs norma
     [longOneIn(30), "crashed", "the limit is 256"],
   ] as const;
 
-  app.startWorker({ nodeUrls: app.runtimes.nodeUrls.slice(0, 1) });
+  app.startWorker({ nodeUrls: app.runtimes.nodeUrls.slice(0, 1), keepsSpareSandbox: true });
   for (const [files, status, cause] of cases) {
     const reward = status === "crashed" ? 0.35 : 0;
     expect(await app.runJob(files)).toMatchObject({

@@ -12,10 +12,10 @@ test("a baseline says how far it is, a job says how many it waits behind, and ca
 }) => {
   await app.db.baseline.deleteMany();
   let isHolding = true;
-  let items = 0;
-  const node = await relay(app.runtimes.nodeUrls[0], ({ path, body, forward }) => {
-    const isFirstTurn = path.includes("chat") && !String(body).includes("prior_token_ids");
-    return isHolding && isFirstTurn && ++items > 60 ? never : forward();
+  const node = await relay(app.runtimes.nodeUrls[0], async ({ path, forward }) => {
+    if (!isHolding || path !== "/chat/batch") return forward();
+    const first = (await (await forward()).text()).split(/^/m).slice(0, 60).join("");
+    return new Response(new ReadableStream({ start: (unending) => unending.enqueue(Buffer.from(first)) }));
   });
   app.startWorker({ nodeUrls: [node] });
   const run = await app.launch();
@@ -43,6 +43,7 @@ test("a run says how many of its episodes the agent has ended", async ({ app }) 
   app.startQuickWorker();
   const run = await app.launch({
     agent: { model: "openai:model", baseUrl: `${api.url}/v1` },
+    groupSize: 4,
     episode: { maxTurns: 1 },
   });
   await expect

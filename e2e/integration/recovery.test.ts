@@ -1,5 +1,6 @@
 /** Our failures never become the agent's result. */
 
+import { setImmediate } from "node:timers/promises";
 import { checkpointDigest } from "@trainwright/db";
 import { expect } from "vitest";
 import { type App, agentTest, realTest, test } from "../support/app.ts";
@@ -112,7 +113,7 @@ test("a job whose sandbox is killed after every step still succeeds, and its nod
     }
     return forward();
   });
-  app.startWorker({ nodeUrls: [node], maxFailures: 4, sweepEveryMs: 300 });
+  app.startWorker({ nodeUrls: [node], maxFailures: 4, sweepEveryMs: 300, keepsSpareSandbox: true });
   // Two steps may be stored between two looks, so eight kills need more than the reference job's twelve.
   expect([(await app.runJob(withSteps(TASK.referenceJob, 24))).status, kills]).toEqual(["succeeded", 8]);
   expect((await app.api.compute.get()).log).toEqual([]);
@@ -132,6 +133,23 @@ test("a trainer that hangs while its node answers is given up on, and the job is
   expect((await app.api.jobs.log({ jobId })).map(({ text }) => text).join()).toContain("has done nothing for 1");
 });
 
+test.for(["ends", "breaks"])(
+  "an eval whose reply %s halfway is taken again, and scores the same",
+  async (how, { app }) => {
+    let cuts = 0;
+    const node = await relay(app.runtimes.nodeUrls[0], async ({ path, forward }) => {
+      if (path !== "/chat/batch" || cuts++ > 0) return forward();
+      const half = (await (await forward()).text()).split(/^/m).slice(0, 50).join("");
+      const start = (stream: ReadableStreamDefaultController) => stream.enqueue(Buffer.from(half));
+      const pull = async (stream: ReadableStreamDefaultController) => stream.error(await setImmediate());
+      return new Response(how === "ends" ? half : new ReadableStream({ start, pull }));
+    });
+    app.startQuickWorker({ nodeUrls: [node], sweepEveryMs: 300 });
+    const [cut, whole] = [await app.runJob(TASK.referenceJob), await app.runJob(TASK.referenceJob)];
+    expect([cuts, cut.status, cut.post]).toEqual([3, "succeeded", whole.post]);
+  },
+);
+
 test("a runtime that has lost its cache gets the weights back from Postgres, once", async ({ app }) => {
   let uploads = 0;
   const policyUrl = await relay(app.runtimes.policyUrl, ({ method, path, forward }) => {
@@ -140,7 +158,7 @@ test("a runtime that has lost its cache gets the weights back from Postgres, onc
     return isMissing ? Response.json({ error: { code: "weights_missing", message: "" } }, { status: 404 }) : forward();
   });
   app.startQuickWorker({ policyUrl, maxFailures: 1 });
-  expect((await app.runEnds(await app.launch())).steps).toMatchObject([{ episodes: 4 }]);
+  expect((await app.runEnds(await app.launch({ groupSize: 4 }))).steps).toMatchObject([{ episodes: 4 }]);
   expect(uploads).toBe(1);
 });
 
@@ -151,7 +169,7 @@ test("when retries run out the episode is errored, and stays out of every mean a
     return path === doomed ? serverError() : forward();
   });
   app.startQuickWorker({ nodeUrls: [node] });
-  const run = await app.launch({ groupSize: 8 });
+  const run = await app.launch({ groupSize: 4 });
   const { steps } = await app.runEnds(run);
   const errored = await app.db.episode.findMany({ where: { status: "errored" }, include: { job: true } });
   const scored = await app.db.episode.aggregate({
@@ -162,7 +180,7 @@ test("when retries run out the episode is errored, and stays out of every mean a
   expect(errored[0]).toMatchObject({ reward: null, advantage: null, error: expect.stringContaining("answered 500") });
   expect(errored[0]?.job?.fingerprint, "an identical job must train afresh").toBeNull();
   expect(steps).toMatchObject([
-    { episodes: 8 - errored.length, reward: expect.closeTo(Number(scored._avg.reward), 9) },
+    { episodes: 4 - errored.length, reward: expect.closeTo(Number(scored._avg.reward), 9) },
   ]);
   expect(scored._avg.advantage).toBeCloseTo(0, 9);
 });
@@ -177,7 +195,7 @@ test("a run whose every episode errors pauses, and goes on once the fault is men
   expect((await app.runEnds(run, "paused")).pauseReason).toMatch(/Every episode of a group errored.*answered 500/);
   isBroken = false;
   await app.api.runs.resume(run);
-  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 0, reward: null }, { episodes: 4 }]);
+  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 0, reward: null }, { episodes: 2 }]);
   expect(await app.api.runs.transitions(run)).toMatchObject([
     { status: "running" },
     { status: "paused", pauseCause: "fault", pauseReason: expect.stringContaining("answered 500") },
@@ -191,7 +209,7 @@ test("a run waits for a policy runtime that is down, says so, and loses no episo
   const episodes = app.bus.queues.get("playEpisode");
   await episodes.pause();
   const stop = app.startQuickWorker();
-  await expect.poll(() => app.db.episode.count()).toBe(4);
+  await expect.poll(() => app.db.episode.count()).toBe(2);
   await stop();
   await episodes.resume();
 
@@ -199,10 +217,10 @@ test("a run waits for a policy runtime that is down, says so, and loses no episo
   cable.unplug();
   const stopWaiting = app.startQuickWorker({ policyUrl: cable.url, maxFailures: 1 });
   await expect.poll(async () => (await app.api.runs.get(run)).delay).toContain("ECONNREFUSED");
-  await expect.poll(() => app.db.lease.count({ where: run })).toBe(4);
+  await expect.poll(() => app.db.lease.count({ where: run })).toBe(2);
   const { fence } = await app.db.lease.findFirstOrThrow({ orderBy: { fence: "desc" } });
-  await expect.poll(() => app.db.lease.count({ where: { ...run, fence: { gt: fence } } })).toBe(4);
+  await expect.poll(() => app.db.lease.count({ where: { ...run, fence: { gt: fence } } })).toBe(2);
   await stopWaiting();
   app.startQuickWorker();
-  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 4 }]);
+  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 2 }]);
 });

@@ -14,10 +14,17 @@ const episodesOf = (app: App, { runId }: { runId: string }) =>
 
 agentTest("an off-policy run's numbers follow from its jobs", async ({ app }) => {
   app.startQuickWorker();
-  const id = await app.launch({ loss: "ppo", steps: 3, groupsPerStep: 2, maxStepsOffPolicy: 1, reward: {} });
+  const id = await app.launch({
+    loss: "ppo",
+    steps: 3,
+    groupsPerStep: 2,
+    groupSize: 3,
+    maxStepsOffPolicy: 1,
+    reward: {},
+  });
   const run = await app.runEnds(id);
   const episodes = await episodesOf(app, id);
-  expect(episodes).toHaveLength(24);
+  expect(episodes).toHaveLength(18);
   expect(episodes.some(({ post }) => post !== null)).toBe(true);
 
   for (const { attempts, job, group, ...episode } of episodes) {
@@ -34,7 +41,7 @@ agentTest("an off-policy run's numbers follow from its jobs", async ({ app }) =>
   }
   for (const { step, reward } of run.steps) {
     const rewards = episodes.filter(({ group }) => group.step === step).map((episode) => episode.reward);
-    expect([rewards.length, reward]).toEqual([8, expect.closeTo(Number(mean(rewards)), 9)]);
+    expect([rewards.length, reward]).toEqual([6, expect.closeTo(Number(mean(rewards)), 9)]);
   }
   expect(new Set((await app.db.checkpoint.findMany()).map(({ digest }) => digest)).size).toBe(4);
 });
@@ -85,7 +92,7 @@ agentTest("the nano agent writes both files through tool calls, and can repair a
 
 agentTest("identical jobs train once, and a tied group leaves the agent as it was", async ({ app }) => {
   app.startQuickWorker();
-  const run = await app.launch({ agent: { temperature: 0.001 } });
+  const run = await app.launch({ groupSize: 4, agent: { temperature: 0.001 } });
   await app.runEnds(run);
   const episodes = await episodesOf(app, run);
   expect(await app.db.job.count()).toBe(1);
@@ -98,7 +105,7 @@ test("an agent that never submits is penalised, and its ending is named", async 
   app.startQuickWorker();
   const run = await app.launch({ episode: { maxContextTokens: 10 } });
   expect((await app.runEnds(run)).steps).toMatchObject([{ reward: -0.1, post: null }]);
-  expect(await episodesOf(app, run)).toMatchObject(Array(4).fill({ ending: "token_limit", attempts: 0 }));
+  expect(await episodesOf(app, run)).toMatchObject(Array(2).fill({ ending: "token_limit", attempts: 0 }));
 });
 
 test("a paused run finishes what is under way, starts nothing, and goes on when resumed", async ({ app }) => {
@@ -115,14 +122,14 @@ test("a paused run finishes what is under way, starts nothing, and goes on when 
   await stop();
   app.startQuickWorker();
   await app.runEnds(await app.launch({ episode: { maxTurns: 1 } }));
-  expect(await episodesOf(app, run)).toHaveLength(4);
+  expect(await episodesOf(app, run)).toHaveLength(2);
 
   await app.api.runs.resume(run);
-  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 4 }, { episodes: 4 }]);
+  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 2 }, { episodes: 2 }]);
 });
 
 test("cancelling stops a run's jobs for good, and frees their nodes", async ({ app }) => {
-  const run = await app.launch({ steps: 5, groupSize: 8 });
+  const run = await app.launch({ steps: 5 });
   let isHeld = true;
   const node = await relay(app.runtimes.nodeUrls[0], ({ path, forward }) =>
     isHeld && path.includes("replies") ? new Promise(() => {}) : forward(),
@@ -141,7 +148,7 @@ test("cancelling stops a run's jobs for good, and frees their nodes", async ({ a
 
 test("a fork starts from the checkpoint that it names", async ({ app }) => {
   app.startQuickWorker();
-  const parent = await app.launch({ steps: 2 });
+  const parent = await app.launch({ steps: 2, groupSize: 4 });
   await app.runEnds(parent);
   const from = { ...parent, step: 1 };
   const fork = await app.launch({ seed: 5 }, from);

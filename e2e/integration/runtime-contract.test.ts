@@ -14,7 +14,7 @@ import {
 import { getArtifact, putArtifact } from "@trainwright/db";
 import { readSafetensors } from "@trainwright/exports";
 import { withJobEnvironment } from "@trainwright/harness";
-import { greedyModel, scoreHidden } from "@trainwright/tasks";
+import { type ChatEndpoint, greedyModel, scoreHidden } from "@trainwright/tasks";
 import { describe, expect } from "vitest";
 import { z } from "zod";
 import { trainingJobOf } from "../../packages/engine/src/jobs/training-job.ts";
@@ -93,6 +93,31 @@ describe.for([
     });
     await expect(endpoint({ messages: [user("Ana ".repeat(300))] })).rejects.toMatchObject(
       refusal("context_length_exceeded"),
+    );
+  });
+
+  test("answers a batch as it does each request alone, and refuses only those that are at fault", async ({ app }) => {
+    const requests = ["Who?", "Ana ".repeat(300), "Who is Ben's boss?"].map((text) => ({
+      messages: [user(text)],
+      temperature: 0,
+      max_tokens: 4,
+      return_token_ids: true,
+    }));
+    const outcomes = (endpoint: ChatEndpoint) =>
+      Promise.all(
+        requests.map((request) =>
+          endpoint(request).then(
+            (reply) => [Object(reply).prompt_token_ids, Object(reply).choices[0].token_ids],
+            ({ code }) => code,
+          ),
+        ),
+      );
+    const runtime = app.connect();
+    const batched = await outcomes(runtime.evalEndpoint("nano-large"));
+    expect(batched).toEqual([expect.any(Array), "context_length_exceeded", expect.any(Array)]);
+    expect(batched).toEqual(await outcomes(runtime.chatEndpoint("nano-large")));
+    expect(await outcomes(runtime.evalEndpoint("nano-large", UNKNOWN_DIGEST))).toEqual(
+      Array(3).fill("weights_missing"),
     );
   });
 

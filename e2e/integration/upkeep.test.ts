@@ -51,7 +51,7 @@ test("a runtime's full disk pauses the run with a message, and costs no episode"
   await app.bus.queues.get("playEpisode").resume();
   app.startWorker();
   await app.api.runs.resume(run);
-  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 4 }]);
+  expect((await app.runEnds(run)).steps).toMatchObject([{ episodes: 2 }]);
 });
 
 test("pruning keeps the recent, the regular, the best and the forked, and a backup brings all of it back", async ({

@@ -28,6 +28,7 @@ interface WorkerOptions {
   jobSteps?: number;
   /** A sweep is some fifty queries, so only a test that waits for many of them should have them sooner. */
   sweepEveryMs?: number;
+  keepsSpareSandbox?: boolean;
   tinkerUrl?: string;
   reasoningGym?: Engine["reasoningGym"];
   disk?: Engine["disk"];
@@ -64,7 +65,14 @@ export class App {
   /** Returns the function that stops it. */
   startWorker(options: WorkerOptions = {}): () => Promise<void> {
     const [{ policyUrl, nodeUrls }, token] = [{ ...this.runtimes, ...options }, RUNTIME_TOKEN];
-    const { nodePriceUsdPerHour = 0, maxFailures = 3, sweepEveryMs = 2000, pool, jobSteps } = options;
+    const {
+      nodePriceUsdPerHour = 0,
+      maxFailures = 3,
+      sweepEveryMs = 2000,
+      pool,
+      jobSteps,
+      keepsSpareSandbox = false,
+    } = options;
     const settings: PoolSettings = {
       local: { urls: nodeUrls, token, priceUsdPerHour: nodePriceUsdPerHour },
       remote: { urls: [], token, ...pool?.remote },
@@ -90,7 +98,7 @@ export class App {
       codeVersion: "test",
       stopping: stopping.signal,
     };
-    const stopped = work(engine, { redisUrl: this.redisUrl, episodeConcurrency: 48, sweepEveryMs });
+    const stopped = work(engine, { redisUrl: this.redisUrl, episodeConcurrency: 48, sweepEveryMs, keepsSpareSandbox });
     const stop = () => {
       stopping.abort();
       return stopped;
@@ -134,7 +142,7 @@ export class App {
       heldOutFamilies: [],
       steps: 1,
       groupsPerStep: 1,
-      groupSize: 4,
+      groupSize: 2,
       reward: { speedWeight: 0 },
     };
     const { runId } = await this.api.runs.launch({ config: { ...small, ...config }, from });

@@ -23,8 +23,9 @@ export async function relay(target: string, handle: (request: Relayed) => Respon
       const forward = (instead?: string) =>
         fetch(target + path, { method, headers, body: instead ?? (body.length > 0 ? body : undefined) });
       const reply = await handle({ method, path, body, forward });
-      const bytes = Buffer.from(await reply.arrayBuffer());
-      response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") ?? "" }).end(bytes);
+      response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") ?? "" });
+      for await (const chunk of reply.body ?? []) response.write(chunk);
+      response.end();
     } catch {
       response.destroy();
     }

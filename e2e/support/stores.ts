@@ -1,5 +1,5 @@
 /** A database and a Redis server that no other test uses meanwhile. */
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { connectDb, type Db } from "@trainwright/db";
 import { withPg } from "@trainwright/db/migrate";
@@ -32,6 +32,9 @@ const CLEAR = `DO $$ DECLARE name text; BEGIN
   END LOOP;
 END $$`;
 
+/** Postgres then plans each statement once, which suits tables that stay small. */
+const statementNameGenerator = ({ sql }: { sql: string }) => hash("sha1", sql);
+
 let kept: Database | undefined;
 
 /**
@@ -44,7 +47,7 @@ export async function clearDatabase(): Promise<Database> {
   });
   if (!kept) {
     const url = await newDatabase(postgres.template);
-    kept = { url, db: connectDb(url) };
+    kept = { url, db: connectDb(url, { statementNameGenerator }) };
   }
   await kept.db.$executeRawUnsafe(CLEAR);
   return kept;

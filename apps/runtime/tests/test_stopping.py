@@ -1,6 +1,7 @@
 """Work ends soon after nobody wants it."""
 
 import asyncio
+import json
 import random
 
 import pytest
@@ -8,6 +9,7 @@ from lookup_job import job_spec, play, trajectory
 
 from trainwright_runtime.errors import TransientError
 from trainwright_runtime.http.attended import WORK_HEADER, AttendedWork
+from trainwright_runtime.http.chat_batch import answer_each
 from trainwright_runtime.models.layers import checked_by
 from trainwright_runtime.models.library import trainable_copy
 from trainwright_runtime.models.weights import Trained
@@ -70,3 +72,31 @@ def test_work_reports_its_progress_and_stops_when_its_caller_leaves():
     with pytest.raises(TransientError, match="The caller left"):
         asyncio.run(attended.run(Caller(), endless))
     assert endings == ["stopped"]
+
+
+def test_a_batch_gives_each_reply_as_it_ends_and_stops_the_rest_when_its_caller_leaves():
+    has_left, stopped = asyncio.Event(), []
+
+    class Caller:
+        async def receive(self):
+            await has_left.wait()
+            return {"type": "http.disconnect"}
+
+    async def complete(request):
+        if request == "endless":
+            try:
+                await asyncio.Future()
+            finally:
+                stopped.append(request)
+        return {"answer": 1 / request}
+
+    async def read():
+        lines = []
+        async for chunk in answer_each(Caller(), ["endless", 2, 0], complete):
+            lines += map(json.loads, chunk.splitlines())
+            has_left.set()
+        await asyncio.sleep(0)
+        return lines, list(stopped)
+
+    replies = [{"index": 1, "status": 200, "body": {"answer": 0.5}}, {"index": 2, "status": 500, "body": {}}]
+    assert asyncio.run(read()) == (replies, ["endless"])

@@ -88,6 +88,7 @@ log.info(
 await work(engine, {
   redisUrl: env.REDIS_URL,
   episodeConcurrency: env.EPISODE_CONCURRENCY,
+  keepsSpareSandbox: true,
   sweepEveryMs: SWEEP_EVERY_MS,
 });
 health?.close();

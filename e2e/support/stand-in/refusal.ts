@@ -8,3 +8,10 @@ export class Refusal extends Error {
     super(message);
   }
 }
+
+/** As a refusal, a gap in the stand-in pauses the run with its cause, where a 500 would only be retried. */
+export function replyTo(error: unknown) {
+  const { status, code, message } =
+    error instanceof Refusal ? error : new Refusal("stand_in", `The stand-in runtime failed. ${error}`);
+  return { status, body: { error: { code, message } } };
+}

@@ -11,7 +11,7 @@ import { complete } from "./chat.ts";
 import { Job } from "./job.ts";
 import { contextTokensOf, factsOf, REVISION, textOf, tokenize, Weights } from "./models.ts";
 import { createCheckpoint, exportAdapter, sample, update } from "./policy.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal, replyTo } from "./refusal.ts";
 
 interface Request {
   /** The parts of the path that the route's stars stand for. */
@@ -35,6 +35,13 @@ function routes(onHealthCheck: () => void): Record<string, (request: Request) =>
     contextTokens: contextTokensOf(model),
     tokens: conversations.map((messages) => tokenize(textOf(messages)).length),
   });
+  function lineFor(request: Parameters<typeof complete>[1], index: number): string {
+    try {
+      return `${JSON.stringify({ index, status: 200, body: complete(weights, request) })}\n`;
+    } catch (error) {
+      return `${JSON.stringify({ index, ...replyTo(error) })}\n`;
+    }
+  }
   return {
     "GET /health"() {
       onHealthCheck();
@@ -50,6 +57,7 @@ function routes(onHealthCheck: () => void): Record<string, (request: Request) =>
     "POST /weights": ({ body }) => ({ digest: weights.put(body) }),
     "GET /weights/*": ({ names: [digest] }) => weights.get(digest),
     "POST /v1/chat/completions": ({ body }) => complete(weights, body),
+    "POST /chat/batch": ({ body }) => Buffer.from(body.map(lineFor).join("")),
     "PUT /jobs/*"({ names: [id], body }) {
       if (held?.id !== id) held = { id, job: new Job(body, weights) };
       return {};
@@ -96,11 +104,9 @@ export async function startStandIn(
   }
   const server = createServer({ keepAliveTimeout: 120_000 }, async (request, response) => {
     const reply = await answer(request).catch((error: unknown) => {
-      // As a refusal, a gap in the stand-in pauses the run with its cause, where a 500 would only be retried.
-      const { status, code, message } =
-        error instanceof Refusal ? error : new Refusal("stand_in", `The stand-in runtime failed. ${error}`);
+      const { status, body } = replyTo(error);
       response.statusCode = status;
-      return { error: { code, message } };
+      return body;
     });
     response.end(Buffer.isBuffer(reply) ? reply : JSON.stringify(reply));
   }).listen(where);

@@ -9,9 +9,9 @@ export type Tx = Prisma.TransactionClient;
 // Prisma's WebAssembly runs once for each shape of query, and optimising it would cost each process most of a second.
 setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
 
-export function connectDb(connectionString: string): Db {
+export function connectDb(connectionString: string, adapterOptions?: ConstructorParameters<typeof PrismaPg>[1]): Db {
   // UTC, because the adapter sends and reads times without their zone. No JIT, as compiling outlasts our queries.
-  const adapter = new PrismaPg({ connectionString, options: "-c TimeZone=UTC -c jit=off" });
+  const adapter = new PrismaPg({ connectionString, options: "-c TimeZone=UTC -c jit=off" }, adapterOptions);
   // The other formats of error take a stack trace at every query.
   return new PrismaClient({
     adapter,

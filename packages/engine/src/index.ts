@@ -36,6 +36,8 @@ export interface WorkSettings {
   redisUrl: string;
   episodeConcurrency: number;
   sweepEveryMs: number;
+  /** For jobs, as a node would stand idle while one starts. */
+  keepsSpareSandbox: boolean;
 }
 
 interface Handler extends Pick<SweptQueue, "due"> {
@@ -43,7 +45,6 @@ interface Handler extends Pick<SweptQueue, "due"> {
   handle(engine: Engine, id: string): Promise<void>;
 }
 
-/** The spare sandbox is kept for jobs, as a node would stand idle while one starts. */
 function handlers({ episodeConcurrency }: WorkSettings, sandbox: Engine["sandbox"]): Record<QueueName, Handler> {
   return {
     advanceRun: { handle: advanceRun, due: due.runs, concurrency: 4 },
@@ -68,8 +69,8 @@ function handlers({ episodeConcurrency }: WorkSettings, sandbox: Engine["sandbox
 export async function work(engine: Engine, settings: WorkSettings): Promise<void> {
   const { log, stopping } = engine;
   setMaxListeners(0, stopping);
-  const sandbox = withSpare(engine.sandbox);
-  const queues = Object.entries(handlers(settings, sandbox)).map(([name, handler]) => ({
+  const spared = settings.keepsSpareSandbox ? withSpare(engine.sandbox) : undefined;
+  const queues = Object.entries(handlers(settings, spared ?? engine.sandbox)).map(([name, handler]) => ({
     ...handler,
     name: name as QueueName,
   }));
@@ -84,5 +85,5 @@ export async function work(engine: Engine, settings: WorkSettings): Promise<void
     await sleep(settings.sweepEveryMs, undefined, { signal: stopping }).catch(() => {});
   }
   await Promise.all(stops.map((stop) => stop()));
-  await Promise.all([sandbox.close(), engine.pool.close()]);
+  await Promise.all([spared?.close(), engine.pool.close()]);
 }

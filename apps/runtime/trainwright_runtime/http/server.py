@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 
 from ..activity import ACTIVITY
 from ..errors import RefusedError
@@ -23,6 +24,7 @@ from ..schemas import (
     ChatRequest,
     ImitateRequest,
     JobSpec,
+    Json,
     LengthsRequest,
     NewCheckpoint,
     OfCheckpoint,
@@ -30,6 +32,7 @@ from ..schemas import (
     UpdateRequest,
 )
 from .attended import AttendedWork, while_connected
+from .chat_batch import answer_each
 from .health import add_health
 from .service import create_service, reply
 
@@ -76,11 +79,18 @@ def create_app(
         vllm.serve(take_gpus(), digest, context)
         return reply({})
 
-    @app.post("/v1/chat/completions")
-    async def complete(request: ChatRequest, http: Request) -> Response:
+    async def complete(request: ChatRequest) -> Json:
         server = vllm if vllm.serves(request.model) else inference
         with ACTIVITY.busy():
-            return reply(await while_connected(http, server.complete(request)))
+            return await server.complete(request)
+
+    @app.post("/v1/chat/completions")
+    async def chat(request: ChatRequest, http: Request) -> Response:
+        return reply(await while_connected(http, complete(request)))
+
+    @app.post("/chat/batch")
+    async def chat_batch(requests: list[ChatRequest], http: Request) -> Response:
+        return StreamingResponse(answer_each(http, requests, complete), media_type="application/x-ndjson")
 
     @app.put("/jobs/{job_id}")
     def start_job(job_id: str, spec: JobSpec) -> Response:

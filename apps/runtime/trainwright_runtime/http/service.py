@@ -26,26 +26,12 @@ def create_service(blobs: BlobCache, token: str) -> FastAPI:
 
     app = FastAPI(dependencies=[Depends(authorize)], openapi_url=None)
 
-    @app.exception_handler(RefusedError)
-    async def refused(_: Request, error: RefusedError) -> Response:
-        return _error(error.status, error.code, str(error))
+    async def refuse(_: Request, error: Exception) -> Response:
+        status, body = refusal_of(error)
+        return reply(body, status)
 
-    @app.exception_handler(TransientError)
-    async def transient(_: Request, error: TransientError) -> Response:
-        return _error(503, "passing", str(error))
-
-    @app.exception_handler(OSError)
-    async def failed(_: Request, error: OSError) -> Response:
-        return _error(503, "passing", f"The runtime failed: {error}")
-
-    @app.exception_handler(DivergedError)
-    async def diverged(_: Request, error: DivergedError) -> Response:
-        return _error(400, "diverged", str(error))
-
-    @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> Response:
-        problems = (f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}" for e in error.errors())
-        return _error(400, "bad_request", "; ".join(problems))
+    for kind in (RefusedError, TransientError, OSError, DivergedError, RequestValidationError):
+        app.add_exception_handler(kind, refuse)
 
     @app.post("/weights")
     async def upload_weights(request: Request) -> Response:
@@ -63,8 +49,23 @@ def reply(value: Any, status: int = 200) -> Response:
     return Response(json.dumps(value), status, media_type="application/json")
 
 
-def _error(status: int, code: str, message: str) -> Response:
-    return reply({"error": {"code": code, "message": message}}, status)
+def refusal_of(error: Exception) -> tuple[int, dict[str, Any]]:
+    """The status and the body that tell the caller of it."""
+    match error:
+        case RefusedError():
+            status, code, message = error.status, error.code, str(error)
+        case TransientError():
+            status, code, message = 503, "passing", str(error)
+        case OSError():
+            status, code, message = 503, "passing", f"The runtime failed: {error}"
+        case DivergedError():
+            status, code, message = 400, "diverged", str(error)
+        case RequestValidationError():
+            problems = (f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}" for e in error.errors())
+            status, code, message = 400, "bad_request", "; ".join(problems)
+        case _:
+            return 500, {}
+    return status, {"error": {"code": code, "message": message}}
 
 
 def read_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:

@@ -22,7 +22,7 @@ export function Loaded<Data>({ query, children }: LoadedProps<Data>) {
     );
   if (query.data !== undefined) return children(query.data);
   if (!query.error)
-    return <div role="status" aria-label="Loading" className="h-32 animate-pulse rounded-lg bg-sunken" />;
+    return <div role="status" aria-label="Loading" className="h-32 rounded-lg bg-sunken motion-safe:animate-pulse" />;
   return (
     <Notice tone="bad">
       <span className="mr-3">{query.error.message}</span>

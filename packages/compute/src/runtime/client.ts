@@ -13,6 +13,7 @@ import {
 import { type Db, getArtifact, putArtifact } from "@trainwright/db";
 import { Agent, type Dispatcher, request } from "undici";
 import { z } from "zod";
+import { batchedEndpoint } from "./chat-batch.ts";
 import { watching } from "./watching.ts";
 
 /** The runtime would answer the same if it were asked again. */
@@ -54,12 +55,14 @@ export type OnProgress = (done: number, total: number) => void;
 
 /** A runtime may first have to download a model, or train on a CPU. */
 const REPLY_TIMEOUT_MS = 3_600_000;
-// An eval is hundreds of small requests, and fetch would spend more CPU on them than the model does.
+// A job is many small requests, and fetch would spend more CPU on them than a small model does.
 const dispatcher = new Agent({
   headersTimeout: REPLY_TIMEOUT_MS,
   bodyTimeout: REPLY_TIMEOUT_MS,
   keepAliveTimeout: 60_000,
 });
+
+const modelId = (baseModel: string, digest?: string) => (digest ? `${baseModel}@${digest}` : baseModel);
 
 /** The latest upload of some weights to some runtime. */
 const uploads = new Map<string, Promise<void>>();
@@ -122,8 +125,18 @@ export class RuntimeClient {
   }
 
   chatEndpoint(baseModel: string, weightsDigest?: string): (body: object) => Promise<unknown> {
-    const model = weightsDigest ? `${baseModel}@${weightsDigest}` : baseModel;
+    const model = modelId(baseModel, weightsDigest);
     return (body) => this.call("POST", "/v1/chat/completions", z.unknown(), { ...body, model });
+  }
+
+  /** The same, for one caller that asks many things at once. A malformed request fails all that were sent with it. */
+  evalEndpoint(baseModel: string, weightsDigest?: string): (body: object) => Promise<unknown> {
+    const [model, path] = [modelId(baseModel, weightsDigest), "/chat/batch"];
+    return batchedEndpoint({
+      post: (requests) => this.send("POST", path, JSON.stringify(requests.map((body) => ({ ...body, model })))),
+      refused: (status, body) => this.refused(`POST ${path}`, status, body),
+      cutShort: (cause) => this.unanswered(cause),
+    });
   }
 
   /** Copies weights that the runtime has just made into the artifact store. */
@@ -178,18 +191,22 @@ export class RuntimeClient {
     const headers = { authorization: `Bearer ${this.token}`, "content-type": type, ...moreHeaders };
     const options = { method, headers, body, dispatcher, signal: this.signal };
     const { statusCode, body: reply } = await request(this.url + path, options).catch((error: unknown) => {
-      this.signal?.throwIfAborted();
-      const message = `The runtime at ${this.url} did not answer: ${messageOf(error)}`;
-      const isOutage = this.blame === "worker" && NEVER_CONNECTED_CODES.includes(Object(error).code);
-      throw isOutage ? new Outage(message) : new Unreachable(this.blame, message);
+      throw this.unanswered(error);
     });
     if (statusCode < 300) return reply;
+    throw this.refused(`${method} ${path}`, statusCode, await reply.json().catch(() => null));
+  }
 
-    const refusal = Refusal.safeParse(await reply.json().catch(() => null)).data?.error;
-    if (refusal && !TRANSIENT_CODES.includes(refusal.code)) throw new RuntimeRefusal(refusal.code, refusal.message);
-    throw new Fault(
-      this.blame,
-      refusal?.message ?? `The runtime at ${this.url} answered ${statusCode} to ${method} ${path}`,
-    );
+  private unanswered(cause: unknown): unknown {
+    if (this.signal?.aborted) return this.signal.reason;
+    const message = `The runtime at ${this.url} did not answer: ${messageOf(cause)}`;
+    const isOutage = this.blame === "worker" && NEVER_CONNECTED_CODES.includes(Object(cause).code);
+    return isOutage ? new Outage(message) : new Unreachable(this.blame, message);
+  }
+
+  private refused(route: string, status: number, body: unknown): Fault {
+    const refusal = Refusal.safeParse(body).data?.error;
+    if (refusal && !TRANSIENT_CODES.includes(refusal.code)) return new RuntimeRefusal(refusal.code, refusal.message);
+    return new Fault(this.blame, refusal?.message ?? `The runtime at ${this.url} answered ${status} to ${route}`);
   }
 }

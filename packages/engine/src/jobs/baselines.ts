@@ -33,7 +33,7 @@ export async function baselineOf(
   if (stored && (options.count !== undefined || !stored.marks.includes(UNSCORED))) return stored;
 
   const onProgress = progress?.phase("measuring", `${model} untrained, on ${task.name}`);
-  const result = await scoreHidden(task, greedyModel(task, runtime.chatEndpoint(model)), {
+  const result = await scoreHidden(task, greedyModel(task, runtime.evalEndpoint(model)), {
     ...options,
     onProgress,
     open: environmentsIn(sandbox),

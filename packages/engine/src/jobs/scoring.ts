@@ -83,7 +83,7 @@ export class Scoring {
   async evaluate({ baseModel, method, digest }: Trained, subject: string, sample?: EvalOptions): Promise<EvalResult> {
     const { runtime, task, job, clock } = this.scene;
     await trainerOf(job).serve(runtime, digest, task.limits.maxContextTokens);
-    const model = greedyModel(task, runtime.chatEndpoint(baseModel, digest));
+    const model = greedyModel(task, runtime.evalEndpoint(baseModel, digest));
     const options = sample ?? { seconds: method === "classify" ? undefined : clock.evalSeconds };
     return runtime.withWeights(digest, () => this.ask(model, subject, options));
   }

@@ -3,7 +3,6 @@
 import ctypes
 import errno
 import os
-import platform
 import signal
 import struct
 
@@ -44,7 +43,7 @@ INSTALLED = ("site-packages", "dist-packages")
 
 def restrict_calls() -> None:
     """With seccomp. No socket, process, thread, signal or write to a file is among the calls that are left."""
-    column, architecture = PROCESSORS[platform.machine()]
+    column, architecture = PROCESSORS[os.uname().machine]
 
     def refuse(code: int = errno.EPERM) -> Instruction:
         return RETURN, 0, 0, 0x50000 | code

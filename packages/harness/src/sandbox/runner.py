@@ -1,5 +1,7 @@
 """Runs inside the sandbox: loads a job's environment.py and answers batches of calls, a JSON line each."""
 
+from __future__ import annotations
+
 import io
 import json
 import marshal
@@ -7,14 +9,16 @@ import math
 import os
 import random
 import resource
-import runpy
 import signal
 import sys
 import time
-import traceback
-from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from typing import Any
+
+# Every probe and job waits for this program to start, so it imports only what it cannot do without.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
 
 WORKSPACE = f"{os.getcwd()}/"
 IS_LINUX = sys.platform == "linux"
@@ -86,7 +90,8 @@ class Environment:
 
     def run(self, code: str) -> None:
         """Loads nothing first, so that it works beside an environment.py that is still broken."""
-        self._guarded(exec, self._guarded(compile, code, f"{WORKSPACE}<code>", "exec"), {"__name__": "__main__"})
+        compiled = self._guarded(partial(compile, dont_inherit=True), code, f"{WORKSPACE}<code>", "exec")
+        self._guarded(exec, compiled, {"__name__": "__main__"})
 
     def answer(self, call: dict[str, Any]) -> object:
         if call["op"] == "run":
@@ -187,7 +192,10 @@ class Environment:
         raise JobError(f"a call ran past its time limit of {self.call_seconds:g} s. Is there an endless loop?")
 
     def _describe(self, error: BaseException) -> str:
-        places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        places, trace = [], error.__traceback__
+        while trace:
+            places.append((trace.tb_frame.f_code.co_filename, trace.tb_lineno))
+            trace = trace.tb_next
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno or 0))
             cause = f"{type(error).__name__}: {error.msg}"
@@ -238,7 +246,10 @@ def serve() -> None:
         os.dup2(nothing, descriptor)
     printed = Printed()
     os.environ.clear()
-    steps = runpy.run_path(os.path.join(os.path.dirname(__file__), "confine.py")) if IS_LINUX else None
+    steps: dict[str, Any] = {}
+    if IS_LINUX:
+        with open(os.path.join(os.path.dirname(__file__), "confine.py"), "rb") as source:
+            exec(source.read(), steps)
     # A spare waits here for its job, whose files are in the workspace by the time that this line comes.
     environment = Environment(*json.loads(requests.readline()))
     if steps:

@@ -8,7 +8,7 @@ const MARKS: Record<Link["result"], ReactNode> = {
   unsure: <CircleHelp role="img" aria-label="Unsure" className="text-warn" />,
   failed: <CircleX role="img" aria-label="Failed" className="text-bad" />,
   skipped: <CircleMinus role="img" aria-label="Not tried" className="text-muted" />,
-  trying: <LoaderCircle role="img" aria-label="Being tried" className="animate-spin text-accent" />,
+  trying: <LoaderCircle role="img" aria-label="Being tried" className="text-accent motion-safe:animate-spin" />,
   waiting: <Circle role="img" aria-label="Waiting" className="text-muted" />,
 };
 
