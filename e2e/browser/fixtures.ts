@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { type BrowserContext, test as base, expect, type Locator, type Page } from "@playwright/test";
 import { type Api, createCaller } from "@trainwright/api";
 import { connectDb, type Db } from "@trainwright/db";
 import { restore } from "@trainwright/db/backup";
@@ -14,6 +14,7 @@ interface Shared {
   api: Api;
   /** A real nano run from the backup, which the tests read and do not change. */
   trained: { runId: string };
+  keptContext: BrowserContext;
 }
 
 interface Fixtures {
@@ -21,6 +22,19 @@ interface Fixtures {
   hold(queue: QueueName): Promise<() => Promise<void>>;
   /** What the pages have complained of. It must be empty at the end, so a test that causes a complaint takes it out. */
   complaints: string[];
+}
+
+/** Undoes all that a test does to a context, and keeps its cache and its first page's process. */
+async function reset(context: BrowserContext, origin: string): Promise<void> {
+  const [page = await context.newPage(), ...others] = context.pages();
+  await Promise.all(others.map((other) => other.close()));
+  await page.goto("about:blank");
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await Promise.all([context.setOffline(false), page.emulateMedia({ colorScheme: "light" }), page.mouse.move(0, 0)]);
+  await page.setViewportSize({ width: 1280, height: 720 });
+  const session = await context.newCDPSession(page);
+  await session.send("Storage.clearDataForOrigin", { origin, storageTypes: "cookies,local_storage" });
+  await session.detach();
 }
 
 export const test = base.extend<Fixtures, Shared>({
@@ -59,7 +73,19 @@ export const test = base.extend<Fixtures, Shared>({
     },
     { scope: "worker" },
   ],
-  baseURL: ({ addresses }, use) => use(addresses.webUrl),
+
+  // A page in a new context fetches and compiles all its scripts again, which doubles the cost of loading it.
+  keptContext: [
+    async ({ browser, addresses }, use) => {
+      await use(await browser.newContext({ baseURL: addresses.webUrl, reducedMotion: "reduce" }));
+    },
+    { scope: "worker" },
+  ],
+  async context({ keptContext, addresses }, use) {
+    await use(keptContext);
+    await reset(keptContext, addresses.webUrl);
+  },
+  page: async ({ context }, use) => use(context.pages()[0] ?? (await context.newPage())),
 
   complaints: [
     async ({ context }, use) => {
@@ -70,8 +96,6 @@ export const test = base.extend<Fixtures, Shared>({
       });
       await use(complaints);
       for (const event of ["weberror", "console"]) context.removeAllListeners(event);
-      // The next test gets this context, and Playwright's own reset leaves it offline.
-      await context.setOffline(false);
       expect(complaints).toEqual([]);
     },
     { auto: true },

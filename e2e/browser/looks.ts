@@ -4,10 +4,16 @@ import type { AxeResults } from "axe-core";
 
 const AXE = readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
 
+/** A rule whose findings would be too mild to fail a test is not run. */
+const RUN_AXE = `axe.run({
+  resultTypes: ["violations"],
+  rules: Object.fromEntries(
+    axe._audit.rules.filter(({ impact }) => /minor|moderate/.test(impact)).map(({ id }) => [id, { enabled: false }]),
+  ),
+}).then(({ violations }) => ({ violations }))`;
+
 async function expectAccessible(page: Page, where: string) {
-  const { violations } = await page.evaluate<AxeResults>(
-    'axe.run({ resultTypes: ["violations"] }).then(({ violations }) => ({ violations }))',
-  );
+  const { violations } = await page.evaluate<AxeResults>(RUN_AXE);
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect
     .soft(

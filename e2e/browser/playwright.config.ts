@@ -11,9 +11,6 @@ export default defineConfig({
   outputDir: "../../test-results",
   use: {
     launchOptions: { executablePath: findChromium(readEnv()), args: CHROMIUM_FLAGS },
-    // A page in a new process would compile all its scripts again, which doubles the cost of loading it.
-    reuseContext: true,
-    reducedMotion: "reduce",
     screenshot: "only-on-failure",
   },
 });

@@ -10,6 +10,7 @@ import { runtimePython } from "../support/machine.ts";
 import { startRuntime } from "../support/program.ts";
 import { relay, serverError } from "../support/relay.ts";
 import { killSandboxesOf } from "../support/sandbox-processes.ts";
+import { flushRedis } from "../support/stores.ts";
 
 const SYNCHRONOUS = { seed: 3, steps: 2, groupSize: 3, maxStepsOffPolicy: 0 };
 
@@ -35,7 +36,7 @@ agentTest(
       const stop = app.startQuickWorker();
       await expect.poll(count, { interval: 10 }).toBeGreaterThan(0);
       await stop();
-      await app.flushRedis();
+      await flushRedis(app.redisUrl);
     }
     // Two at once, which must not do anything twice.
     app.startQuickWorker();

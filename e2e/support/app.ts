@@ -2,12 +2,11 @@
 import { type Api, adapterExporter, createCaller } from "@trainwright/api";
 import { DEFAULT_TIMING, Pool, type PoolSettings, RuntimeClient } from "@trainwright/compute";
 import type { Files, RunConfigInput } from "@trainwright/core";
-import { type Baseline, connectDb, type Db, type RunStatus, UNFINISHED_JOB } from "@trainwright/db";
+import { type Baseline, type Db, type RunStatus, UNFINISHED_JOB } from "@trainwright/db";
 import { type Engine, work } from "@trainwright/engine";
 import { checkpointFolder, jobModelFolder } from "@trainwright/exports";
 import { type Bus, connectBus } from "@trainwright/queue";
 import { drawFromReasoningGym, RUNTIME } from "@trainwright/services";
-import { Redis } from "ioredis";
 import { pino } from "pino";
 import { test as base, expect, onTestFinished } from "vitest";
 import { baselinesFor } from "../../packages/engine/src/jobs/baselines.ts";
@@ -15,7 +14,7 @@ import { TASK } from "./jobs.ts";
 import { RUNTIME_TOKEN, type Runtimes, realAgentRuntimes, realRuntimes, standInRuntimes } from "./runtimes.ts";
 import { sandbox } from "./sandbox.ts";
 import { ShortJobsPool } from "./short-jobs.ts";
-import { clearDatabase, type Database, startRedis } from "./stores.ts";
+import { clearStores, type Stores, storesOn } from "./stores.ts";
 
 /** TASK's baselines, by whether a real runtime measured them. */
 const measured = new Map<boolean, Baseline[]>();
@@ -40,16 +39,16 @@ interface WorkerOptions {
 export class App {
   readonly databaseUrl: string;
   readonly db: Db;
+  readonly redisUrl: string;
   readonly bus: Bus;
   readonly api: Api;
   private readonly stops: (() => Promise<void>)[] = [];
 
   constructor(
-    { url, db }: Database,
-    readonly redisUrl: string,
+    { databaseUrl, db, redisUrl }: Stores,
     readonly runtimes: Runtimes,
   ) {
-    [this.databaseUrl, this.db] = [url, db];
+    [this.databaseUrl, this.db, this.redisUrl] = [databaseUrl, db, redisUrl];
     this.bus = connectBus(redisUrl, () => {});
     this.api = createCaller({ db: this.db, bus: this.bus });
   }
@@ -130,11 +129,6 @@ export class App {
     return new RuntimeClient(url, RUNTIME_TOKEN, this.db);
   }
 
-  async flushRedis(): Promise<void> {
-    const redis = new Redis(this.redisUrl);
-    await redis.flushall().finally(() => redis.disconnect());
-  }
-
   /** A small run. Speed is unpaid, so its rewards do not depend on the machine. */
   async launch(config: RunConfigInput = {}, from?: { runId: string; step: number }): Promise<{ runId: string }> {
     const small = {
@@ -174,7 +168,7 @@ export class App {
 
 /** A second home beside a test's own, such as one that is restored from a backup. */
 export async function openApp(url: string, runtimes: Runtimes): Promise<App> {
-  const app = new App({ url, db: connectDb(url) }, await startRedis(), runtimes);
+  const app = new App(await storesOn(url), runtimes);
   onTestFinished(() => app.close().then(() => app.db.$disconnect()));
   return app;
 }
@@ -184,7 +178,7 @@ function testOn(startRuntimes: () => Promise<Runtimes>) {
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
     runtimes: async ({}, use) => use(await startRuntimes()),
     async app({ runtimes }, use) {
-      const app = new App(...(await Promise.all([clearDatabase(), startRedis()])), runtimes);
+      const app = new App(await clearStores(), runtimes);
       await app.storeBaselines();
       // A home draws its own secret, and with it other items. A test must meet the same ones every time.
       await app.db.secret.create({ data: { name: "items", value: "1" } });

@@ -5,14 +5,15 @@ import { connectDb, type Db } from "@trainwright/db";
 import { withPg } from "@trainwright/db/migrate";
 import { pingRedis } from "@trainwright/queue";
 import { Daemon, freePort, HOST, newSecret } from "@trainwright/services";
-import { inject, onTestFailed, onTestFinished } from "vitest";
-import { temporaryFolder } from "./program.ts";
+import { Redis } from "ioredis";
+import { inject, onTestFailed } from "vitest";
 
 const postgres = inject("postgres");
 
-export interface Database {
-  url: string;
+export interface Stores {
+  databaseUrl: string;
   db: Db;
+  redisUrl: string;
 }
 
 async function newDatabase(template: string): Promise<string> {
@@ -35,36 +36,42 @@ END $$`;
 /** Postgres then plans each statement once, which suits tables that stay small. */
 const statementNameGenerator = ({ sql }: { sql: string }) => hash("sha1", sql);
 
-let kept: Database | undefined;
-
-/**
- * A migrated database with no rows. A process's tests run in turn, and each hands it on to the next, as a new client
- * would have to open its connections and compile its queries again. A failed test may have left work running on it.
- */
-export async function clearDatabase(): Promise<Database> {
-  onTestFailed(() => {
-    kept = undefined;
-  });
-  if (!kept) {
-    const url = await newDatabase(postgres.template);
-    kept = { url, db: connectDb(url, { statementNameGenerator }) };
-  }
-  await kept.db.$executeRawUnsafe(CLEAR);
-  return kept;
-}
-
 /** A whole server, because Redis's numbered databases share their live events and their list of workers. */
-export async function startRedis(): Promise<string> {
-  const [port, password, cwd] = [await freePort(), newSecret(), await temporaryFolder()];
+async function startRedis(): Promise<string> {
+  const [port, password, cwd] = [await freePort(), newSecret(), inject("folder")];
   const url = `redis://:${password}@${HOST}:${port}`;
-  const daemon = new Daemon({
+  await new Daemon({
     name: "redis",
     command: [inject("redisProgram"), "--bind", HOST, "--port", `${port}`, "--requirepass", password, "--save", ""],
     cwd,
-    log: join(cwd, "log"),
+    log: join(cwd, `redis-${port}.log`),
     ping: () => pingRedis(url),
-  });
-  onTestFinished(async () => void (await daemon.stop()));
-  await daemon.start();
+  }).start();
   return url;
+}
+
+export async function flushRedis(url: string): Promise<void> {
+  const redis = new Redis(url);
+  await redis.flushall().finally(() => redis.disconnect());
+}
+
+/** Its Redis server ends with this process. */
+export async function storesOn(databaseUrl: string): Promise<Stores> {
+  return { databaseUrl, db: connectDb(databaseUrl, { statementNameGenerator }), redisUrl: await startRedis() };
+}
+
+let kept: Stores | undefined;
+
+/**
+ * A migrated database with no rows, and an empty Redis. A process's tests run in turn, and each hands them on to the
+ * next, as a new client would have to open its connections and compile its queries again. A failed test may have left
+ * work running on them.
+ */
+export async function clearStores(): Promise<Stores> {
+  onTestFailed(() => {
+    kept = undefined;
+  });
+  kept ??= await storesOn(await newDatabase(postgres.template));
+  await Promise.all([kept.db.$executeRawUnsafe(CLEAR), flushRedis(kept.redisUrl)]);
+  return kept;
 }

@@ -74,16 +74,16 @@ export async function work(engine: Engine, settings: WorkSettings): Promise<void
     ...handler,
     name: name as QueueName,
   }));
-  const stops = queues.map(({ name, concurrency, handle }) =>
-    consume(settings.redisUrl, { name, concurrency, handle: (id) => handle(engine, id) }, (err) =>
-      log.error({ err, queue: name }, "A consumer failed"),
-    ),
+  const stopConsuming = consume(
+    settings.redisUrl,
+    queues.map((queue) => ({ ...queue, handle: (id) => queue.handle(engine, id) })),
+    (err, queue) => log.error({ err, queue }, "A consumer failed"),
   );
 
   while (!stopping.aborted) {
     await sweep(engine, queues).catch((err: unknown) => log.error({ err }, "A sweep failed"));
     await sleep(settings.sweepEveryMs, undefined, { signal: stopping }).catch(() => {});
   }
-  await Promise.all(stops.map((stop) => stop()));
+  await stopConsuming();
   await Promise.all([spared?.close(), engine.pool.close()]);
 }

@@ -64,17 +64,24 @@ export interface Consumer {
 }
 
 /** Returns the function that stops consuming, once the handlers in flight have returned. */
-export function consume(redisUrl: string, consumer: Consumer, onError: OnError): () => Promise<void> {
+export function consume(
+  redisUrl: string,
+  consumers: Consumer[],
+  onError: (error: unknown, queue?: QueueName) => void,
+): () => Promise<void> {
   const connection = new Redis(redisUrl, { maxRetriesPerRequest: null }).on("error", onError);
-  const worker = new Worker(consumer.name, (message) => consumer.handle(Payload.parse(message.data).id), {
-    connection,
-    concurrency: consumer.concurrency,
-    lockDuration: 15_000,
-    stalledInterval: 5000,
-  });
-  worker.on("error", onError).on("failed", (_, error) => onError(error));
+  const workers = consumers.map(({ name, concurrency, handle }) =>
+    new Worker(name, (message) => handle(Payload.parse(message.data).id), {
+      connection,
+      concurrency,
+      lockDuration: 15_000,
+      stalledInterval: 5000,
+    })
+      .on("error", (error) => onError(error, name))
+      .on("failed", (_, error) => onError(error, name)),
+  );
   return async () => {
-    await worker.close();
+    await Promise.all(workers.map((worker) => worker.close()));
     connection.disconnect();
   };
 }

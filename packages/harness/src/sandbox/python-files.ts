@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { normalize } from "node:path";
+import { basename, dirname, normalize } from "node:path";
 import { promisify } from "node:util";
 import { z } from "zod";
 
@@ -23,6 +23,14 @@ const PythonLayout = z.object({
 
 export type PythonFiles = Omit<z.infer<typeof PythonLayout>, "extensions"> & { libraries: string[] };
 
+function listLibraries(python: string, extensions: string[]) {
+  if (process.platform === "darwin") return run("otool", ["-L", python, ...extensions]);
+  // This is what ldd does, but once for all the files. They are named from their folder, as LD_PRELOAD splits at spaces.
+  const LD_PRELOAD = extensions.map((path) => `./${basename(path)}`).join(" ");
+  const env = { ...process.env, LD_TRACE_LOADED_OBJECTS: "1", LD_PRELOAD };
+  return run(python, ["--version"], { cwd: dirname(extensions[0] ?? python), env });
+}
+
 /** The interpreter, its standard library with its time zones, and the shared libraries that those load: nothing else of the machine. */
 export async function pythonFiles(python: string): Promise<PythonFiles> {
   const describe = async (program: string) =>
@@ -30,11 +38,8 @@ export async function pythonFiles(python: string): Promise<PythonFiles> {
   // Asked twice: through a venv or a link, Python reports other folders than it does when run directly.
   const { extensions, ...layout } = await describe((await describe(python)).executable);
 
-  // Both fail if any one file is static, but still list the rest.
-  const [lister, ...flags] = process.platform === "darwin" ? ["otool", "-L"] : ["ldd"];
-  const listing = await run(String(lister), [...flags, layout.executable, ...extensions]).catch(
-    (error: { stdout?: string }) => error,
-  );
+  // It fails if any one file is static, but still lists the rest.
+  const listing = await listLibraries(layout.executable, extensions).catch((error: { stdout?: string }) => error);
   const found = (listing.stdout ?? "").matchAll(/^\s+(?:\S+ => )?(\/.*) \((?:0x|compatibility)/gm);
   return { ...layout, libraries: [...new Set([...found].map(([, path = ""]) => normalize(path))), "/etc/ld.so.cache"] };
 }
