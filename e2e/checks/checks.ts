@@ -49,11 +49,11 @@ const webBuild = () => ensureWebBuild(env);
 // Playwright takes a second to load, which a test of another kind should not wait for.
 const chromium = async () => (await import("../support/chromium.ts")).ensureChromium(env);
 
-/** Those that wait for services come first, and those that only compute come last, so that no core idles at the end. */
+/** Longest first, so that those which run side by side end together. */
 export const CHECKS: Record<string, Check> = {
   integration: endToEnd(/^e2e\/integration/, vitest("integration"), ensureSshd),
-  cli: endToEnd(/^e2e\/cli/, vitest("cli"), webBuild),
   browser: endToEnd(/^e2e\/browser/, playwright, webBuild, chromium),
+  cli: endToEnd(/^e2e\/cli/, vitest("cli"), webBuild),
   runtime: {
     holds: /^apps\/runtime\/tests/,
     prepare: async (only) => [await pythonTool("pytest", "--quiet", ...only)],

@@ -83,9 +83,9 @@ realTest("all three tools draw on one budget, and a pilot that it cut short is t
   app.startWorker();
   const agent = new Outsider(app.api, { episode: { labJobs: 0.2 } });
   const { state } = await agent.start({ task: CIPHER.name });
-  expect(
-    (await agent.call("run_python", { code: "print(6 * 7)\nimport environment\nenvironment.make_example(0)" })).text,
-  ).toBe(
+  // The annotation would stay text if the code took on the runner's own `from __future__` import.
+  const code = "def f(x: 6 * 7): ...\nprint(f.__annotations__['x'])\nimport environment\nenvironment.make_example(0)";
+  expect((await agent.call("run_python", { code })).text).toBe(
     "42\nError: environment.py, line 3: NotImplementedError: write make_example\nLab budget left: 2,280 tokens, of 2,400 tokens.",
   );
   expect((await agent.call("run_pilot")).text).toMatch(/probe refused.*left: 2,160 tokens/s);

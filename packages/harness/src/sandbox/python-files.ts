@@ -25,9 +25,9 @@ export type PythonFiles = Omit<z.infer<typeof PythonLayout>, "extensions"> & { l
 
 function listLibraries(python: string, extensions: string[]) {
   if (process.platform === "darwin") return run("otool", ["-L", python, ...extensions]);
-  // This is what ldd does, but once for all the files. They are named from their folder, as LD_PRELOAD splits at spaces.
+  // It is what ldd does, but once for all the files. They are named from their folder, as LD_PRELOAD splits at spaces.
   const LD_PRELOAD = extensions.map((path) => `./${basename(path)}`).join(" ");
-  const env = { ...process.env, LD_TRACE_LOADED_OBJECTS: "1", LD_PRELOAD };
+  const env = { LD_TRACE_LOADED_OBJECTS: "1", LD_PRELOAD } as unknown as NodeJS.ProcessEnv;
   return run(python, ["--version"], { cwd: dirname(extensions[0] ?? python), env });
 }
 

@@ -9,7 +9,7 @@ import type { StartContext } from "./stack.ts";
 
 const WORKER = "apps/worker/src/main.ts";
 const DEFAULT_WEB_PORT = 3000;
-/** Optimising Prisma's WebAssembly takes Node some 50 MB for a moment, which glibc would otherwise keep for good. */
+/** Node needs some large blocks only for a moment, and glibc would otherwise keep them for good. */
 const RETURNED_HEAP = { MALLOC_MMAP_THRESHOLD_: "65536" };
 
 export async function startWorkers(context: StartContext) {
