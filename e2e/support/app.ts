@@ -1,4 +1,4 @@
-/** The `app` fixture: a database and a Redis of its own, the API, and workers that a test starts and stops. */
+/** The `app` fixture: an empty database and Redis, the API, and workers that a test starts and stops. */
 import { type Api, adapterExporter, createCaller } from "@trainwright/api";
 import { DEFAULT_TIMING, Pool, type PoolSettings, RuntimeClient } from "@trainwright/compute";
 import type { Files, RunConfigInput } from "@trainwright/core";
