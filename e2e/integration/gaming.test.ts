@@ -7,7 +7,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { type Files, JobCrash } from "@trainwright/core";
 import { openSandbox, type Sandbox, selfTest, withJobEnvironment } from "@trainwright/harness";
-import { ensureSandbox, readEnv } from "@trainwright/services";
+import { ensureSandbox, readEnv, runProgram, succeeds } from "@trainwright/services";
 import { labelledTask, prepareTask, TaskSettings } from "@trainwright/tasks";
 import { describe, expect, onTestFinished, vi } from "vitest";
 import { SandboxedProcess } from "../../packages/harness/src/sandbox/sandboxed-process.ts";
@@ -34,6 +34,13 @@ const doing = (expression: string) =>
     "import ctypes, fcntl, os, resource, socket, subprocess, sys, threading, time",
     `make_example = lambda rng: {"prompt": repr(${expression})}`,
   );
+
+// A sandbox that fails its self-test gives way to the next, and its tests below would then vanish without a word.
+test("bubblewrap passes its self-test wherever it can run", async () => {
+  const flags = ["--unshare-all", "--unshare-user", "--ro-bind", "/", "/"];
+  const canRun = await succeeds(runProgram([programs.bwrap, ...flags, "true"]));
+  expect(preferred.name.startsWith("bubblewrap")).toBe(canRun);
+});
 
 describe.each([...new Map([preferred, withoutNamespaces].map((each) => [each.name, each])).values()])(
   "in $name",
