@@ -118,6 +118,8 @@ export const openAll = (page: Page) => page.getByRole("button", { name: "Open al
 
 export async function launchFromForm(page: Page, fields: Record<string, string>): Promise<void> {
   await page.goto("/");
+  // The list shows that the page's scripts are running. A link that is clicked sooner loads a whole new page.
+  await page.getByRole("link", { name: LEARNING_RUN.name, exact: true }).waitFor();
   await page.getByRole("link", { name: "New run" }).click();
   await page.getByRole("heading", { name: "What do you want to do?" }).waitFor();
   await page.getByRole("link", { name: "Train an agent" }).click();
