@@ -1,4 +1,5 @@
 import {
+  BOARD_FORMATS,
   DOWNLOAD_FORMATS,
   MAIN_MODES,
   MAX_SEED,
@@ -200,9 +201,9 @@ command(program, "backup <file>", "write all runs, tasks and weights to one file
   .addOption(force())
   .action(backups("backup"));
 command(program, "restore <file>", "load a backup into a home that has no runs or tasks").action(backups("restore"));
-command(program, "leaderboard", "rank the agents and checkpoints that have been evaluated").action(
-  suites("leaderboard"),
-);
+command(program, "leaderboard", "rank the agents and checkpoints that have been evaluated")
+  .addOption(new Option("--format <format>", "a table to publish").choices(BOARD_FORMATS))
+  .action(suites("leaderboard"));
 withApiSettings(command(program, "evaluate", "play a suite with an agent or a checkpoint, and rank it"))
   .argument("[agent]", AGENT_NAMES)
   .addOption(new Option("--suite <name>", "the contest").choices(SUITE_NAMES).makeOptionMandatory())
@@ -211,7 +212,9 @@ withApiSettings(command(program, "evaluate", "play a suite with an agent or a ch
   .addOption(budget())
   .addOption(moreSettings())
   .action(suites("evaluate"));
-command(program.command("suite").description("see the contests"), "list", "list suites").action(suites("list"));
+const suite = program.command("suite").description("see the contests");
+command(suite, "list", "list suites").action(suites("list"));
+command(suite, "compare <run> <other>", "compare two evaluations, instance by instance").action(suites("compare"));
 program
   .command("mcp")
   .description("let an MCP client play episodes, over stdio")

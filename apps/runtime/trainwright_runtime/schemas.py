@@ -65,6 +65,7 @@ class JobSpec(Body):
     max_context_tokens: int = Field(gt=0)
     time_limit_seconds: float = Field(gt=0)
     token_limit: int | None = Field(default=None, gt=0)
+    step_limit: int | None = Field(default=None, gt=0)
     fit: Fit | None = None
     # For the method classify, and only for it.
     labels: Labels | None = None

@@ -69,7 +69,7 @@ export class Job {
     const seen: JobStepReport["samples"] = [];
     let usedTokens = 0;
     for (const { method, steps, learning_rate: learningRate } of stages) {
-      for (let step = 0; step < steps; step++) {
+      for (let step = 0; step < steps && seen.length !== this.spec.stepLimit; step++) {
         const sample = await (method === "grpo" ? this.rollout(seen.length) : this.demonstration(seen.length));
         const tokens = tokenize(textOf(sample.messages)).length;
         usedTokens += tokens;

@@ -1,5 +1,6 @@
-import { listSuites, Weights } from "@trainwright/core";
-import { viewLeaderboards, viewSide, viewWhatIf } from "@trainwright/db";
+import { BOARD_FORMATS, listSuites, Weights } from "@trainwright/core";
+import { viewHeadToHead, viewLeaderboards, viewSide, viewWhatIf } from "@trainwright/db";
+import { publishedBoards } from "@trainwright/exports";
 import { knownTasks } from "@trainwright/tasks";
 import { z } from "zod";
 import { compute } from "./routers/compute.ts";
@@ -12,7 +13,7 @@ import { runs } from "./routers/runs.ts";
 import { studies } from "./routers/studies.ts";
 import { tasks } from "./routers/tasks.ts";
 import { tokens } from "./routers/tokens.ts";
-import { createCallerFactory, procedure, router, StepRange } from "./trpc.ts";
+import { createCallerFactory, Id, procedure, router, StepRange } from "./trpc.ts";
 
 export { adapterExporter } from "./adapter-exporter.ts";
 export { hubOf } from "./env.ts";
@@ -37,7 +38,19 @@ export const appRouter = router({
   leaderboards: procedure("The evaluated agents and checkpoints, ranked.").query(async ({ ctx }) =>
     viewLeaderboards(ctx.db, await knownTasks(ctx.db)),
   ),
+  leaderboardTable: procedure("The leaderboards as a table to publish, or only the one that holds a run.")
+    .input(z.object({ format: z.enum(BOARD_FORMATS), runId: Id.optional() }))
+    .query(async ({ ctx, input: { format, runId } }) => {
+      const boards = await viewLeaderboards(ctx.db, await knownTasks(ctx.db));
+      return publishedBoards(
+        boards.filter(({ entries }) => !runId || entries.some((entry) => entry.runId === runId)),
+        format,
+      );
+    }),
   compare: router({
+    instances: procedure("Two runs' rewards on each instance that both have played, and the mean difference.")
+      .input(z.object({ first: Id, second: Id }))
+      .query(({ ctx, input }) => viewHeadToHead(ctx.db, input.first, input.second)),
     side: procedure("A run's means over a range of steps, by reward term.")
       .input(StepRange)
       .query(({ ctx, input }) => viewSide(ctx.db, input)),

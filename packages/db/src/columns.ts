@@ -7,6 +7,7 @@ import {
   type EvalItem,
   type Files,
   fromStoredConfig,
+  type InstanceReport,
   type ItemScores,
   type JobConfig,
   type JobStepReport,
@@ -62,7 +63,7 @@ export const COLUMNS = {
   study: { plan: text<StudyPlan>() },
   step: { metrics: jsonb<UpdateMetrics>() },
   demonstration: { conversation: text<Conversation>() },
-  episode: { draft: text<Draft>() },
+  episode: { draft: text<Draft>(), report: text<InstanceReport>() },
   episodeEvent: { event: text<EpisodeEvent>(), tokens: jsonb<TurnTokens>(), raw: text<RawTurn>() },
   job: { files: text<Files>(), config: text<JobConfig>(), errors: text<string[]>() },
   eval: {

@@ -1,4 +1,5 @@
 export * from "./cloud-report.ts";
+export * from "./leaderboard.ts";
 export * from "./model-folder.ts";
 export * from "./run.ts";
 export * from "./safetensors.ts";

@@ -73,6 +73,7 @@ async function nextEvent(setup: EpisodeSetup, events: readonly EpisodeEvent[]): 
       kind: "message",
       role: "user",
       content: [briefOf(settings).renderTask(setup), setup.briefing].filter(Boolean).join("\n\n"),
+      files: setup.task.instance?.startingJob,
     };
   }
 

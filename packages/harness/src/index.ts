@@ -1,5 +1,6 @@
 export { briefOf } from "./briefs/index.ts";
 export * from "./check-family.ts";
+export * from "./count-tokens.ts";
 export * from "./episode.ts";
 export * from "./inspect-environment.ts";
 export * from "./probe.ts";

@@ -12,7 +12,7 @@ import {
   readFile,
   toolSchemas,
 } from "@trainwright/core";
-import type { Task } from "@trainwright/tasks";
+import { breachesOf, type Task } from "@trainwright/tasks";
 import { type Ask, rehearse } from "./rehearsal.ts";
 import { type Demonstration, withJobEnvironment } from "./sandbox/job-environment.ts";
 import type { Sandbox } from "./sandbox/sandboxes.ts";
@@ -41,6 +41,8 @@ export async function probeJob(
   files: Files,
   { methods, measure }: ProbeOptions = {},
 ): Promise<string[]> {
+  const breaches = task.instance ? breachesOf(task.instance, files) : [];
+  if (breaches.length > 0) return breaches;
   const config = checkJobConfig(files, task.limits, methods);
   const drawn = await probeEnvironment(sandbox, task, files);
   if (!config.ok || !drawn.ok) return [config, drawn].flatMap((each) => (each.ok ? [] : each.errors));

@@ -4,6 +4,7 @@ import type { Tx } from "@trainwright/db";
 import { FAMILIES } from "./families/index.ts";
 import { tasksOf } from "./sources/generated-task.ts";
 import { listSources, loadSource, type SourceEntry } from "./sources/stored.ts";
+import { HARD_TASKS } from "./suites/hard/tasks.ts";
 import { QUICK_TASKS } from "./suites/quick/tasks.ts";
 import { UNDRAWN_TASKS } from "./suites/real.ts";
 import { describeTask, type Task } from "./task.ts";
@@ -16,7 +17,7 @@ const NANO_JUNK_SCORE = 0.94;
 export const BUILT_IN_TASKS: readonly Task[] = FAMILIES.flatMap(tasksOf).map((task) =>
   task.size === "nano" ? { ...task, junkScore: NANO_JUNK_SCORE } : task,
 );
-const OUR_TASKS = [...BUILT_IN_TASKS, ...QUICK_TASKS, ...UNDRAWN_TASKS];
+const OUR_TASKS = [...BUILT_IN_TASKS, ...HARD_TASKS, ...QUICK_TASKS, ...UNDRAWN_TASKS];
 
 /** A stored task replaces a built-in one of the same name, as a suite's does once its items are drawn. */
 export function withBuiltIn(sources: SourceEntry[]): TaskSummary[] {

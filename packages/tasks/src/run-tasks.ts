@@ -32,14 +32,20 @@ export async function loadForRun(
   db: Tx,
   name: string,
   config: RunConfig,
-  variant = variantOfRun(config),
+  { instance = null, ...variant }: Partial<TaskVariant> & { instance?: number | null } = {},
 ): Promise<Task> {
+  return variantOf(await ownForRun(db, name, config, instance), { ...variantOfRun(config), ...variant });
+}
+
+async function ownForRun(db: Tx, name: string, config: RunConfig, instance: number | null): Promise<Task> {
   const [found, suite] = [await findTask(db, name), suiteOf(config)];
+  if (found.instanceOf && instance !== null)
+    return found.instanceOf(await secretSeeds(db), instance, config.freshItems);
   const fresh = config.freshItems === undefined ? null : await withFreshItems(db, found, config.freshItems);
-  if (!suite) return variantOf(fresh ?? found, variant);
+  if (!suite) return fresh ?? found;
   const task = fresh ?? found.withSecretItems?.(await secretSeeds(db)) ?? found;
   const maxJobTokens = suite.jobTokens[name] ?? task.limits.maxJobTokens;
-  return variantOf({ ...task, limits: { ...task.limits, maxJobTokens } }, variant);
+  return { ...task, limits: { ...task.limits, maxJobTokens } };
 }
 
 export async function tasksOfRun(db: Tx, config: RunConfig): Promise<RunTasks> {

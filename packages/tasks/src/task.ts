@@ -12,6 +12,7 @@ import {
 import type { SecretSeeds } from "@trainwright/db";
 import type { Evaluator } from "./eval/evaluator.ts";
 import type { Item, ToolArguments } from "./family.ts";
+import type { Instance } from "./instance.ts";
 import type { LabelledJobs } from "./sources/labelled/jobs.ts";
 
 /** A solved question that the agent may see. */
@@ -69,6 +70,10 @@ export interface Task {
   heldOutPrompts?: string[];
   /** The same task with other items, if its own follow from our source. */
   withSecretItems?(seeds: SecretSeeds): Task;
+  /** Only for a task with instances. Where no instance was asked for, it is one for practice that is the same in every home. */
+  instance?: Instance;
+  /** `draw` gives the same instance other items. */
+  instanceOf?(seeds: SecretSeeds, number: number, draw?: number): Task;
   /** A digest of the eval. Stored baselines are keyed by it. */
   evalVersion(): string;
 }

@@ -1,6 +1,9 @@
 /** Suites, evaluations on them, and the leaderboard. */
 import type { Api } from "@trainwright/api";
 import {
+  type BoardFormat,
+  describePairs,
+  formatChange,
   formatCost,
   formatEpisodes,
   formatPlace,
@@ -12,6 +15,7 @@ import {
   overlay,
   rowsOf,
   type SuiteName,
+  shortTaskName,
 } from "@trainwright/core";
 import { follow, printRun } from "../follow.ts";
 import { type OutputOptions, printResult, table } from "../output.ts";
@@ -39,16 +43,21 @@ export function list(options: OutputOptions): void {
   printResult(options, suites, texts.join("\n"));
 }
 
-function boardText({ title, differences, baseModels, entries, baselines, whyUnranked }: Board): string {
-  const rows = rowsOf({ entries, baselines }).map(({ entry, ...row }) => [
+function boardText(board: Board): string {
+  const { title, differences, baseModels, whyUnranked, hasInstances } = board;
+  // On an instance the uplift is the reward again, and the kinds of task say more.
+  const details = hasInstances ? board.tasks.map(shortTaskName) : ["uplift"];
+  const rows = rowsOf(board).map(({ entry, ...row }) => [
     formatPlace(row),
     row.agent,
     `${formatScore(row.reward)} ± ${formatScore(row.margin)}`,
     entry ? formatShare(entry.validShare) : "",
-    formatScore(row.uplift),
+    ...(hasInstances
+      ? board.tasks.map((task) => (entry ? formatScore(entry.byTask.find((each) => each.task === task)?.mean) : ""))
+      : [formatScore(row.uplift)]),
     ...(entry ? [formatEpisodes(entry), formatCost(entry.costUsd), entry.runId] : ["", "", ""]),
   ]);
-  const head = ["rank", "agent", "reward (95%)", "valid jobs", "uplift", "episodes", "cost", "run"];
+  const head = ["rank", "agent", "reward (95%)", "valid jobs", ...details, "episodes", "cost", "run"];
   const heading = [
     `${title}, on ${baseModels.join(", ")}`,
     ...(differences.length > 0 ? [`With ${differences.join("; ")}`] : []),
@@ -56,10 +65,26 @@ function boardText({ title, differences, baseModels, entries, baselines, whyUnra
   return [...heading, table(head, rows), whyUnranked ?? []].flat().join("\n");
 }
 
-export async function leaderboard(options: OutputOptions): Promise<void> {
-  const boards = await withApi(["data"], ({ api }) => api.leaderboards());
-  const text = boards.map(boardText).join("\n\n");
-  printResult(options, boards, text || "No evaluations yet. Make one with: trainwright evaluate --suite quick AGENT");
+export async function leaderboard({ format, ...options }: OutputOptions & { format?: BoardFormat }): Promise<void> {
+  if (format && options.json) throw new InputError("Give --format or --json, but not both.");
+  await withApi(["data"], async ({ api }) => {
+    if (format) return printResult(options, null, (await api.leaderboardTable({ format })).trimEnd());
+    const boards = await api.leaderboards();
+    const text = boards.map(boardText).join("\n\n");
+    printResult(options, boards, text || "No evaluations yet. Make one with: trainwright evaluate --suite hard AGENT");
+  });
+}
+
+export async function compare(first: string, second: string, options: OutputOptions): Promise<void> {
+  const pairs = await withApi(["data"], ({ api }) => api.compare.instances({ first, second }));
+  const rows = pairs.instances.map((pair) => [
+    pair.task,
+    String(pair.instance),
+    ...[pair.first, pair.second].map(({ reward }) => formatScore(reward)),
+    formatChange(pair.difference),
+  ]);
+  const head = ["task", "instance", pairs.first.name, pairs.second.name, "difference"];
+  printResult(options, pairs, `${table(head, rows)}\n${describePairs(pairs)}`);
 }
 
 async function checkpointOf(api: Api, checkpoint: string) {

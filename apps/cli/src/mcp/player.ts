@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "@trainwright/api";
 import {
+  hasInstances,
   InputError,
   outsideAgent,
   overlay,
@@ -9,6 +10,7 @@ import {
   progressSummary,
   RunConfig,
   type SuiteName,
+  suiteOf,
 } from "@trainwright/core";
 import { evaluationText, isOver, recapText, resultsText, type State, standingText } from "./reports.ts";
 
@@ -21,6 +23,7 @@ const OPENING_EVENTS = 2;
 export interface Start {
   suite?: SuiteName;
   task?: string;
+  instance?: number;
   agent: string;
   lab: boolean;
 }
@@ -53,7 +56,7 @@ export class Player {
     private readonly settings: Record<string, unknown> = {},
   ) {}
 
-  start({ suite, task, agent, lab }: Start): Promise<Answer> {
+  start({ suite, task, instance, agent, lab }: Start): Promise<Answer> {
     return this.inTurn(async (api, deadline) => {
       if (!suite && !task) throw new InputError("Name a suite, a task, or both. list_suites shows the suites.");
       const contest = suite ? { suite } : { tasks: [task], steps: 1, groupsPerStep: 1, groupSize: 1 };
@@ -65,6 +68,13 @@ export class Player {
       const config = parseInput(RunConfig, overlay(this.settings, chosen), "start_episode");
       if (task && !config.tasks.includes(task))
         throw new InputError(`The suite's tasks are ${config.tasks.join(", ")}.`);
+      if (
+        instance !== undefined &&
+        !(suite && task && hasInstances(task) && instance <= Number(suiteOf(config)?.repeats))
+      )
+        throw new InputError(
+          "An instance needs a suite, and a task of it that has them. They count from 1 to its repeats.",
+        );
       const runId = (await api.play.findRun({ config })) ?? (await api.runs.launch({ config })).runId;
 
       const read = async () => ({
@@ -83,7 +93,7 @@ export class Player {
             "Call start_episode again.",
           ],
         };
-      const episodeId = await api.play.next({ runId, task: suite && task });
+      const episodeId = await api.play.next({ runId, task: suite && task, instance: suite && instance });
       if (!episodeId)
         return { paragraphs: ["You have played all of these episodes.", ...(await evaluationText(api, runId))] };
       return this.open(api, episodeId, deadline);
@@ -111,6 +121,14 @@ export class Player {
       const state = await this.settled(api, deadline, episodeId);
       const answer = await this.report(api, state);
       return answer.paragraphs.length > 0 ? answer : { state, paragraphs: ["Nothing is running. It is your turn."] };
+    });
+  }
+
+  stopPilot(): Promise<Answer> {
+    return this.inTurn(async (api, deadline) => {
+      const isStopped = this.episodeId !== undefined && (await api.play.stopPilot({ episodeId: this.episodeId }));
+      const { paragraphs, ...answer } = await this.report(api, await this.settled(api, isStopped ? deadline : 0));
+      return { ...answer, paragraphs: isStopped ? paragraphs : ["No pilot is running.", ...paragraphs] };
     });
   }
 

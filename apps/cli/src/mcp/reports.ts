@@ -41,7 +41,9 @@ export function standingText(state: State, again: string): string[] {
     ];
   if (status === "scored") {
     const scores =
-      job?.post == null ? "" : ` The hidden score went from ${formatScore(job.bestPre)} to ${formatScore(job.post)}.`;
+      job?.post == null
+        ? ""
+        : ` The hidden score ${state.instance ? "is" : `went from ${formatScore(job.bestPre)} to`} ${formatScore(job.post)}.`;
     return [`Reward: ${formatScore(reward, 3)}.${job?.status === "crashed" ? " The job crashed." : scores}`, next];
   }
   if (runStatus === "paused")
@@ -66,8 +68,8 @@ export async function evaluationText(api: Api, runId: string): Promise<string[]>
   return [
     episodes
       .map(
-        ({ task, episode, reward, post }) =>
-          `${task}, episode ${episode}: reward ${formatScore(reward)}, hidden score ${formatScore(post)}`,
+        ({ task, instance, episode, reward, post }) =>
+          `${task}, ${instance ? `instance ${instance}` : `episode ${episode}`}: reward ${formatScore(reward)}, hidden score ${formatScore(post)}`,
       )
       .join("\n"),
     [`Your mean reward is ${formatScore(entry.reward)}, over ${plural(entry.episodes, "episode")}.`, ...others].join(

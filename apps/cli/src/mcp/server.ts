@@ -1,4 +1,4 @@
-/** The tools of `trainwright mcp`: three of its own, and the agent's. */
+/** The tools of `trainwright mcp`: four of its own, and the agent's. */
 import { McpServer } from "@modelcontextprotocol/server";
 import { listSuites, ModelName, RunConfig, SUITE_NAMES } from "@trainwright/core";
 import { enabledTools } from "@trainwright/harness";
@@ -14,13 +14,18 @@ const Start = z.object({
     .string()
     .optional()
     .describe("With a suite, which of its tasks to play next. Alone, one episode of any task."),
+  instance: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("With a suite's task that has instances, which to play. Several clients can then play side by side."),
   agent: ModelName.optional().describe(
     "Your name on the leaderboard, such as your model's. By default it is your client's.",
   ),
   lab: z
     .boolean()
     .default(true)
-    .describe("false plays without run_python, sample_model and run_pilot, on a board of its own."),
+    .describe("false plays without the lab, on a board of its own. The suite hard needs the lab."),
 });
 
 function toResult({ paragraphs, isError, state }: Answer) {
@@ -62,6 +67,13 @@ export function mcpServer(player: Player): McpServer {
       toResult(await player.call(name, args)),
     );
   }
+  server.registerTool(
+    "stop_pilot",
+    {
+      description: "Stops a pilot that is still running. It costs what it has used, and gets no score. It is no turn.",
+    },
+    async () => toResult(await player.stopPilot()),
+  );
   server.registerTool(
     "get_result",
     {

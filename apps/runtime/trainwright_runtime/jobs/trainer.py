@@ -70,6 +70,8 @@ def train(
                     if save and (is_point or "check" in step):
                         step["weights"] = save(trained)
                 report({"step": steps, **step})
+                if steps == spec.step_limit:
+                    return trained
             first_example += stage.steps * _examples_per_step(stage)
     return trained
 

@@ -45,6 +45,7 @@ export type TaskPreview = Outputs["tasks"]["preview"];
 export type Compute = Outputs["compute"]["get"];
 export type Costs = Outputs["runs"]["costs"];
 export type Board = Outputs["leaderboards"][number];
+export type Pairs = Outputs["compare"]["instances"];
 export type Diagnosis = NonNullable<Outputs["compute"]["diagnosis"]>;
 export type Token = Outputs["tokens"]["list"][number];
 

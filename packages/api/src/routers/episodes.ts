@@ -27,9 +27,14 @@ const Search = Scope.extend({
 });
 
 export const episodes = router({
-  get: procedure("An episode with its reward's terms.")
+  get: procedure(
+    "An episode with its reward's terms. Once its run has ended, it also has what was planted in its instance, unless the token is read-only.",
+  )
     .input(OfEpisode)
-    .query(({ ctx, input }) => viewEpisode(ctx.db, input.episodeId)),
+    .query(async ({ ctx, input }) => {
+      const episode = await viewEpisode(ctx.db, input.episodeId);
+      return ctx.access === "read-only" ? { ...episode, planted: null } : episode;
+    }),
   events: procedure("An episode's transcript.")
     .input(OfEpisode.extend({ fromSeq: StepNumber.default(0) }))
     .query(({ ctx, input }) => loadTranscript(ctx.db, input.episodeId, input.fromSeq)),

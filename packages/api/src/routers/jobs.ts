@@ -103,6 +103,8 @@ export const jobs = router({
     .input(OfJob)
     .query(async ({ ctx, input }) => {
       const job = await viewJob(ctx.db, input.jobId);
+      // Its files and its examples are the instance's answers.
+      if (job.isStart === false && job.instance !== null) await refuseSuitesItems(ctx, job.jobId);
       const task = requireTask(await knownTasks(ctx.db, job.datasetVersion), job.task);
       const majorityBaseline = job.split === "hidden" ? task.majorityBaseline : null;
       return { ...job, timeLimitSeconds: task.timeLimitSeconds, majorityBaseline };

@@ -22,6 +22,8 @@ export interface TrainingJob {
   maxContextTokens: number;
   timeLimitSeconds: number;
   tokenLimit?: number;
+  /** Training ends after this step, wherever its schedule has got to. */
+  stepLimit?: number;
   /** Training is shortened so that it, and scoring this many items, take these seconds. Weights are kept every so many steps. */
   fit?: { seconds: number; reservedItems: number; pointEvery?: number; checks?: number[] };
   /** Only for the method classify. */

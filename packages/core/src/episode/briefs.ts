@@ -52,6 +52,18 @@ Call a tool in every turn.
 
 ${MANUAL}`;
 
+/** How the work is judged depends on the task, so this leaves it to the task's own text. */
+const DIAGNOSIS_INSTRUCTIONS = `You train small language models. After these instructions comes a task, which says how your work is judged. Submit one training job that makes a base model as good at that task as you can. Only that job counts, and what you spend in the lab costs you nothing.
+
+## How to work
+1. Read the files in your workspace. A job is ${JOB_FILE} and ${ENVIRONMENT_FILE}, with any files that they read.
+2. Experiment in the lab. run_python runs code beside your files. count_tokens says how many tokens your job would use. sample_model shows a model's rollouts in your environment, with your rewards. run_pilot trains your job as it stands, and returns its curve, its score on selection items, and some conversations that failed. inspect_pilot shows a pilot step by step. They draw on one budget, and say what is left.
+3. Call submit_job. A probe parses the settings, draws examples, calls your tools, and scores some made-up rollouts. If it lists errors, fix them and submit again. The first valid job is final. It is trained afresh, on a seed that no pilot had, so a pilot's luck does not carry over.
+
+Call a tool in every turn.
+
+${MANUAL}`;
+
 const STANDARD_TEMPLATE: Files = {
   [JOB_FILE]: `base_model = ""  # one of the task's base models
 
@@ -89,7 +101,10 @@ export const BRIEF_TEXTS: Record<BriefName, readonly BriefTexts[]> = {
   nano: [{ instructions: DEFAULT_INSTRUCTIONS, template: DEFAULT_TEMPLATE }],
   standard: [{ instructions: STANDARD_INSTRUCTIONS, template: STANDARD_TEMPLATE }],
   lab: [
-    "If your files are those of any earlier pilot, that pilot's model is the one that takes the hidden eval.",
-    "It is trained afresh, on a seed that no pilot had, so a pilot's luck does not carry over.",
-  ].map((afterPilots) => ({ instructions: labInstructions(afterPilots), template: STANDARD_TEMPLATE })),
+    labInstructions(
+      "If your files are those of any earlier pilot, that pilot's model is the one that takes the hidden eval.",
+    ),
+    labInstructions("It is trained afresh, on a seed that no pilot had, so a pilot's luck does not carry over."),
+    DIAGNOSIS_INSTRUCTIONS,
+  ].map((instructions) => ({ instructions, template: STANDARD_TEMPLATE })),
 };

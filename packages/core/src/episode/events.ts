@@ -65,18 +65,27 @@ export interface ToolResultEvent {
   /** The budget after a call that drew on it. */
   lab?: LabBudget;
   pilot?: PilotMark;
+  /** The id of the row whose label the call checked. */
+  checkedRow?: number;
 }
 
 /** An episode is its events: everything else about it is derived from them. */
 export type EpisodeEvent =
-  | { kind: "message"; role: "system" | "user"; content: string }
+  /** An opening message has `files` if the workspace starts with them, in place of the run's template. */
+  | { kind: "message"; role: "system" | "user"; content: string; files?: Files }
   | AssistantEvent
   | ToolResultEvent
   | { kind: "ended"; ending: Ending };
 
+export const startingFiles = (template: Files, events: readonly EpisodeEvent[]): Files =>
+  events.flatMap((event) => (event.kind === "message" && event.files ? [event.files] : []))[0] ?? template;
+
 export function workspaceAfter(template: Files, events: readonly EpisodeEvent[]): Files {
   const writes = events.flatMap((event) => (event.kind === "tool_result" && event.wrote ? [event.wrote] : []));
-  return { ...template, ...Object.fromEntries(writes.map(({ path, content }) => [path, content])) };
+  return {
+    ...startingFiles(template, events),
+    ...Object.fromEntries(writes.map(({ path, content }) => [path, content])),
+  };
 }
 
 export function attemptsIn(events: readonly EpisodeEvent[]): { errors: string[] }[] {

@@ -3,8 +3,11 @@ import { plural } from "../format.ts";
 import type { JobLimits } from "../job/config.ts";
 import type { EpisodeEvent, LabBudget, PilotMark } from "./events.ts";
 
-export const LAB_TOOLS = ["run_python", "sample_model", "run_pilot"] as const;
-export type LabToolName = (typeof LAB_TOOLS)[number];
+export type LabToolName =
+  "run_python" | "sample_model" | "run_pilot" | "inspect_pilot" | "count_tokens" | "check_label";
+
+/** The error of a pilot that its agent did not let finish. */
+export const PILOT_STOPPED = "You stopped it.";
 
 export const jobLimitOf = ({ maxJobTokens, timeLimitSeconds }: JobLimits): number => maxJobTokens ?? timeLimitSeconds;
 

@@ -1,4 +1,5 @@
 /** Ranks results by their intervals, so that noise decides no place. */
+import { formatChange, formatScore, plural } from "../format.ts";
 
 export interface Contestant {
   agent: string;
@@ -49,4 +50,25 @@ export function rowsOf<Entry extends Row>({
 
 export function formatEpisodes({ episodes, missingEpisodes }: { episodes: number; missingEpisodes: number }): string {
   return missingEpisodes > 0 ? `${episodes} of ${episodes + missingEpisodes}` : String(episodes);
+}
+
+export const BOARD_FORMATS = ["markdown", "csv"] as const;
+export type BoardFormat = (typeof BOARD_FORMATS)[number];
+
+/** A suite's task without the suite's name, for the head of a column. */
+export const shortTaskName = (task: string): string => task.replace(/^\w+\./, "");
+
+/** For two runs that have played the same instances. */
+export function describePairs({
+  difference,
+  margin,
+  instances,
+}: {
+  difference: number | null;
+  margin: number | null;
+  instances: unknown[];
+}): string {
+  const verdict = margin !== null && Math.abs(Number(difference)) > margin ? "more than noise" : "within the noise";
+  const interval = margin === null ? "" : ` ± ${formatScore(margin)}`;
+  return `Over ${plural(instances.length, "instance")}, the first earns ${formatChange(difference)}${interval} against the second, which is ${verdict}.`;
 }

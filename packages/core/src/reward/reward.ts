@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { clamp, sum } from "../statistics.ts";
+import { gainOn, type Scale } from "./scale.ts";
 
 const share = z.number().min(0).max(1);
 
@@ -63,6 +64,12 @@ export function computeReward(outcome: Outcome, settings: RewardSettings): Rewar
   const penalty = attempts === 0 ? settings.noAttemptPenalty : 0;
   const terms = { validation, quality, speed, penalty };
   return { reward: total(weigh(terms, settings)), ...terms, uplift };
+}
+
+/** On an instance, only the gain counts. It also stands as the uplift, which is there measured from the starting job. */
+export function instanceReward(scale: Scale, post: number | null): RewardBreakdown {
+  const gain = gainOn(scale, post);
+  return { reward: gain, validation: 0, quality: gain, speed: 0, penalty: 0, uplift: post === null ? null : gain };
 }
 
 /** What a job earns that is valid at once, picks the best base model and teaches it nothing. */

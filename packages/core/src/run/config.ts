@@ -5,6 +5,7 @@ import type { SettingProblem } from "../errors.ts";
 import type { Files } from "../job/files.ts";
 import { agentOf } from "./agents.ts";
 import { isPriced } from "./api-model.ts";
+import { instanceConflicts, playsInstances } from "./instances.ts";
 import { modeOf, trainsAgent } from "./modes/index.ts";
 import type { Conflicts } from "./modes/mode.ts";
 import { isOnRunpod, isOnSlurm } from "./node-settings.ts";
@@ -31,6 +32,7 @@ function conflicts(config: RunConfig): Conflicts {
       config.trainer !== "built-in" &&
       "only the built-in trainer counts a suite's tokens",
     ...modeOf(config).conflicts(config),
+    ...instanceConflicts(config),
     budgetUsd:
       needsPrices &&
       (isPriced(agent)
@@ -93,7 +95,7 @@ export function configWarnings(config: RunConfig): string[] {
   if (!config.suite && (taskSize !== "nano" || baseModels.length > 0 || mode === "tune")) {
     warnings.push("The nano agent knows only the built-in nano tasks and their base models. Its jobs will be invalid.");
   }
-  if (config.suite)
+  if (config.suite || playsInstances(config))
     return [...warnings, "The nano agent knows only the nano brief and tasks, so it will fail any suite."];
   if (episode.brief !== "nano" || episode.instructions !== DEFAULT_INSTRUCTIONS) {
     warnings.push(

@@ -1,8 +1,9 @@
 import { BRIEF_NAMES, BRIEF_TEXTS, type BriefName } from "../episode/briefs.ts";
 import { agentOf } from "./agents.ts";
+import { INSTANCE_SETTINGS } from "./instances.ts";
 import { modeOf } from "./modes/index.ts";
 import { NANO_AGENT, RUN_MODES } from "./settings.ts";
-import { suiteOf, suiteSettings } from "./suites.ts";
+import { hasInstances, suiteOf, suiteSettings } from "./suites.ts";
 
 type Tree = Record<string, unknown>;
 
@@ -76,6 +77,7 @@ export function withPreset(input: unknown): unknown {
   const model = chosen ?? (isTree(preset.agent) ? String(preset.agent.model) : NANO_AGENT);
   const mode = RUN_MODES.find((name) => name === input.mode);
   const suite = suiteOf(input);
+  const named = [suite ? Object.keys(suite.jobTokens) : [], input.tasks].flat().filter(Boolean);
   const layers: (Tree | false)[] = [
     preset,
     model === CLOUD_AGENT && CLOUD_AGENT_PRICES,
@@ -83,6 +85,7 @@ export function withPreset(input: unknown): unknown {
     model !== NANO_AGENT && REAL_AGENT,
     !agentOf(model).isTrainable && API_AGENT,
     mode !== undefined && modeOf({ mode }).defaults(chosen !== undefined),
+    (named.length > 0 ? named : [input.families].flat()).some(hasInstances) && INSTANCE_SETTINGS,
     suite !== null && suiteSettings(suite, isTree(input.episode) ? input.episode.brief : undefined),
     input,
   ];

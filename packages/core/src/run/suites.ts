@@ -2,7 +2,7 @@
 import type { JobMethod } from "../job/config.ts";
 import type { TaskSize } from "../job/task-kinds.ts";
 
-export const SUITE_NAMES = ["quick", "real", "full"] as const;
+export const SUITE_NAMES = ["hard", "quick", "real", "full"] as const;
 export type SuiteName = (typeof SUITE_NAMES)[number];
 
 export interface Suite {
@@ -15,7 +15,7 @@ export interface Suite {
   baseModels: string[];
   /** Empty leaves it to each task. */
   jobMethods: JobMethod[];
-  /** Episodes for each task. Each has a training seed of its own. */
+  /** Episodes for each task. Each has a training seed of its own, and an instance too if the task has any. */
   repeats: number;
   labJobs: number;
   labVersion: number;
@@ -29,16 +29,38 @@ export const QUICK_JOB_TOKENS = {
   "quick.backward": 14_000,
 };
 
+export const HARD_JOB_TOKENS = {
+  "hard.repair": 25_000,
+  "hard.dirty-data": 20_160,
+  "hard.shortcut": 31_200,
+  "hard.choosing-data": 13_440,
+};
+
+/** Such a task is a family by itself. */
+export const hasInstances = (task: unknown): boolean => Object.hasOwn(HARD_JOB_TOKENS, String(task));
+
 export const FULL_FAMILIES = ["multi-hop", "calc-chain", "text-pipeline", "ledger", "routing", "triage"];
 
 type Rules = Omit<Suite, "name" | "version">;
 
-/** Under the first lab, a pilot's model could take the hidden eval. */
+/** Under the first lab, a pilot's model could take the hidden eval. The third has the tools for a diagnosis. */
 const underEachLab = (rules: Omit<Rules, "labVersion">): Rules[] =>
-  [1, 2].map((labVersion) => ({ ...rules, labVersion }));
+  [1, 2, 3].map((labVersion) => ({ ...rules, labVersion }));
 
 /** Each suite's versions, from the first. */
 const SUITES: Record<SuiteName, readonly Rules[]> = {
+  hard: [
+    {
+      description: "Four kinds of job that have gone wrong, to be mended from evidence. A few minutes on a CPU.",
+      size: "nano",
+      jobTokens: HARD_JOB_TOKENS,
+      baseModels: ["nano-large"],
+      jobMethods: [],
+      repeats: 5,
+      labJobs: 2.2,
+      labVersion: 3,
+    },
+  ],
   quick: underEachLab({
     description: "Five things that a nano model can learn only from the job's data. A few minutes on a CPU.",
     size: "nano",
@@ -98,7 +120,11 @@ export function suiteSettings(
   const tasks = Object.keys(jobTokens);
   return {
     ...{ suiteVersion: version, mode: "evaluate", trainer: "built-in", tasks, taskSize: size, baseModels, jobMethods },
-    ...{ steps: 1, groupsPerStep: tasks.length, groupSize: repeats },
+    steps: 1,
+    // A group's episodes share an instance.
+    ...(tasks.some(hasInstances)
+      ? { groupsPerStep: tasks.length * repeats, groupSize: 1 }
+      : { groupsPerStep: tasks.length, groupSize: repeats }),
     episode: {
       brief,
       briefVersion: brief === "lab" ? labVersion : undefined,

@@ -1,4 +1,12 @@
-import type { AssistantMessage, computeReward, Ending, EpisodeEvent, FunctionCall, Strategy } from "@trainwright/core";
+import type {
+  AssistantMessage,
+  computeReward,
+  Ending,
+  EpisodeEvent,
+  FunctionCall,
+  InstanceReport,
+  Strategy,
+} from "@trainwright/core";
 import type { Db, Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
 import type { Episode, EpisodeStatus } from "../generated/client.ts";
@@ -96,8 +104,9 @@ type EpisodeScore = ReturnType<typeof computeReward> &
   Pick<Episode, "failures"> &
   Partial<Pick<Episode, "post" | "postCutOff">>;
 
-export async function scoreEpisode(tx: Tx, id: string, result: EpisodeScore): Promise<void> {
-  await tx.episode.update({ where: { id }, data: { status: "scored", ...result } });
+export async function scoreEpisode(tx: Tx, id: string, result: EpisodeScore, report?: InstanceReport): Promise<void> {
+  const reportJson = report && COLUMNS.episode.report.encode(report);
+  await tx.episode.update({ where: { id }, data: { status: "scored", ...result, reportJson } });
 }
 
 /** The fault was ours, so the episode counts in no mean. */

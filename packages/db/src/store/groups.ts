@@ -2,7 +2,10 @@ import type { Tx } from "../client.ts";
 import type { Group } from "../generated/client.ts";
 import { taskIdOf } from "./task-ids.ts";
 
-export type NewGroup = Pick<Group, "runId" | "number" | "checkpoint" | "isHeldOut"> & { task: string };
+export type NewGroup = Pick<Group, "runId" | "number" | "checkpoint" | "isHeldOut"> & {
+  task: string;
+  instance?: number;
+};
 
 /** Returns its episodes' ids. */
 export async function createGroup(tx: Tx, { task, ...group }: NewGroup, size: number): Promise<string[]> {

@@ -14,7 +14,7 @@ export const STARTED_JOB: { in: JobStatus[] } = { in: ["training", "scoring"] };
 
 export interface NewJob
   extends Pick<Job, "seed" | "baseModels" | "trainer">,
-    Partial<Pick<Job, "runId" | "fingerprint" | "datasetVersion" | "gpuType" | "timeAllowed">>,
+    Partial<Pick<Job, "runId" | "fingerprint" | "datasetVersion" | "instance" | "gpuType" | "timeAllowed">>,
     Pick<Prisma.JobUncheckedCreateInput, "pilot" | "suiteReference" | "rescore"> {
   task: string;
   files: Files;

@@ -1,7 +1,9 @@
 /** Cuts work short. It goes on from what it had stored once its run is resumed. */
+import { PILOT_STOPPED } from "@trainwright/core";
 import type { Db, Tx } from "../client.ts";
-import { cancelHandWrittenJob, requeue, UNFINISHED_JOB } from "./jobs.ts";
-import { revokeLeases } from "./leases.ts";
+import { COLUMNS } from "../columns.ts";
+import { cancelHandWrittenJob, changeJob, requeue, UNFINISHED_JOB } from "./jobs.ts";
+import { leaseKey, revokeLeases } from "./leases.ts";
 import { endPods, WANTED_NODE } from "./pods.ts";
 import { pauseRun } from "./transitions.ts";
 
@@ -40,4 +42,18 @@ export async function stopRun(db: Tx, runId: string): Promise<{ runs: number; jo
   await pauseRun(db, runId, "user");
   await endPods(db, { runId }, STOPPED);
   return { runs, jobs: 0, pods };
+}
+
+/** Ends the pilot that an episode waits for, at the cost of the tokens that it has used. Returns false if there is none. */
+export function stopPilot(db: Db, episodeId: string): Promise<boolean> {
+  return db.$transaction(async (tx) => {
+    const pilot = await tx.pilot.findFirst({ where: { episodeId, job: { status: UNFINISHED_JOB } } });
+    if (!pilot) return false;
+    const { jobId } = pilot;
+    // The lease goes first, as its holder locks it before the job.
+    await revokeLeases(tx, { key: leaseKey("trainJob", jobId) });
+    const last = await tx.jobStep.findFirst({ where: { jobId }, orderBy: { step: "desc" } });
+    const tokens = COLUMNS.jobStep.report.decode(last?.reportJson ?? null)?.metrics.usedTokens;
+    return changeJob(tx, jobId, { status: "crashed", errors: [PILOT_STOPPED], tokens, finishedAt: new Date() });
+  });
 }

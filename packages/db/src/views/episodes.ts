@@ -11,15 +11,21 @@ import { withTaskName } from "../store/task-ids.ts";
 import { episodeCost } from "./costs.ts";
 
 async function loadEpisode(db: Tx, id: string) {
-  const group = { select: { number: true, taskId: true, step: true, checkpoint: true, isHeldOut: true } };
+  const group = {
+    select: { number: true, taskId: true, instance: true, step: true, checkpoint: true, isHeldOut: true },
+  };
   const row = await db.episode.findUnique({ where: { id }, include: { group }, omit: { draftJson: true } });
   const episode = found(row, `episode "${id}"`);
   return { ...episode, group: await withTaskName(db, episode.group) };
 }
 
 export async function viewEpisode(db: Tx, episodeId: string) {
-  const episode = await loadEpisode(db, episodeId);
+  const { reportJson, ...episode } = await loadEpisode(db, episodeId);
   const { runId, groupId, number, group } = episode;
+  const report = COLUMNS.episode.report.decode(reportJson);
+  // Some facts hold for the run's later episodes too.
+  const hasEnded =
+    report && (await db.run.count({ where: { id: runId, status: { in: ["completed", "cancelled"] } } })) > 0;
   // Held-out episodes are a list of their own.
   async function neighbour(way: "asc" | "desc"): Promise<string | null> {
     const beyond = (own: number) => (way === "asc" ? { gt: own } : { lt: own });
@@ -35,6 +41,9 @@ export async function viewEpisode(db: Tx, episodeId: string) {
   }
   return {
     ...episode,
+    scale: report && { start: report.start, solved: report.solved },
+    /** What was planted in its instance. Null until its run has ended. */
+    planted: hasEnded ? report.planted : null,
     /** The pilot that it waits for. */
     pilotId: (await db.pilot.findFirst({ where: { episodeId, job: { status: UNFINISHED_JOB } } }))?.jobId ?? null,
     cost: await episodeCost(db, episode),

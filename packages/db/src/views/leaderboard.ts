@@ -10,6 +10,7 @@ import {
   mean,
   modeOf,
   placeOf,
+  playsInstances,
   rewardInterval,
   type TaskSummary,
   trainedScores,
@@ -32,14 +33,14 @@ interface Evaluation {
 function entryOf({ run, parentName, result, costUsd }: Evaluation) {
   const { config, parentId, parentStep } = run;
   const { isOutside } = agentOf(config.agent.model);
-  const { episodes, reward, margin, validShare, uplift } = result;
+  const { episodes, reward, margin, validShare, uplift, byTask } = result;
   return {
     runId: run.id,
     runName: run.name,
     agent: parentStep === null ? config.agent.model : `${parentName ?? "A deleted run"}, checkpoint ${parentStep}`,
     checkpoint: parentStep === null ? null : { runId: parentId, step: parentStep },
     isOutside,
-    ...{ episodes, reward, margin, validShare, uplift },
+    ...{ episodes, reward, margin, validShare, uplift, byTask },
     /** Episodes that errored or have not been played. An evaluation that lacks any is not ranked. */
     missingEpisodes: config.steps * config.groupsPerStep * config.groupSize - episodes,
     /** What an MCP client pays for its own tokens is unknown here. */
@@ -49,8 +50,15 @@ function entryOf({ run, parentName, result, costUsd }: Evaluation) {
 
 type Baseline = Contestant & { uplift: number | null };
 
+/** They define an instance's scale, and so have no spread on it. */
+const SCALE_ENDS: Baseline[] = [
+  { agent: "The solved job", reward: 1, margin: 0, uplift: null },
+  { agent: "The starting job", reward: 0, margin: 0, uplift: null },
+];
+
 /** What needs no agent: the reference job once all of its repeats are measured, and the untrained model. */
 async function baselinesOf(db: Tx, { run, untrained }: Evaluation, tasks: string[]): Promise<Baseline[]> {
+  if (playsInstances(run.config)) return SCALE_ENDS;
   const reward = Number(mean(tasks.map((task) => idleReward(bestScoreOf(untrained.get(task)), run.config.reward))));
   const idle = { agent: "A job that teaches nothing", reward, margin: 0, uplift: 0 };
   const references = await referencesOf(db, run);
@@ -110,6 +118,7 @@ async function boardOf(db: Tx, evaluations: [Evaluation, ...Evaluation[]], newer
   });
   return {
     ...{ suite, tasks, baseModels, isOutside },
+    hasInstances: playsInstances(latest.run.config),
     title: isOutside ? `${contest}, played from outside` : contest,
     whyUnranked: won.length > 0 ? `Nothing is ranked here, as junk scores well on ${won.join(", ")}.` : null,
     /** From the suite's own conditions, or outside a suite from the defaults. */

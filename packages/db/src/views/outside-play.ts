@@ -8,9 +8,17 @@ import { viewProgress } from "./progress.ts";
 import { loadJob } from "./scored-jobs.ts";
 
 /** The one in hand, or else the first that has not been begun. Null if there is none just now. */
-export async function nextOutsideEpisode(db: Tx, runId: string, task?: string): Promise<string | null> {
+export async function nextOutsideEpisode(
+  db: Tx,
+  runId: string,
+  { task, instance }: { task?: string; instance?: number } = {},
+): Promise<string | null> {
   const episodes = await db.episode.findMany({
-    where: { runId, status: { in: ["queued", "playing"] }, group: { taskId: task && (await taskIdOf(db, task)) } },
+    where: {
+      runId,
+      status: { in: ["queued", "playing"] },
+      group: { instance, taskId: task && (await taskIdOf(db, task)) },
+    },
     select: { id: true, events: { where: { seq: 2 }, select: { seq: true } } },
     // Each task once before any twice, so that a client who stops early has met them all.
     orderBy: [{ number: "asc" }, { group: { number: "asc" } }],
@@ -29,6 +37,7 @@ export async function viewOutsideEpisode(db: Tx, id: string) {
   const hasEnded =
     (await db.episode.count({ where: { runId, status: "scored" } })) >= steps * groupsPerStep * groupSize;
   return {
+    instance: group.instance,
     ...{ episodeId: id, runId, task: (await withTaskName(db, group)).task, status, error, hasEnded },
     reward: hasEnded ? reward : null,
     isAgentsTurn: awaitsTurn && status === "playing",

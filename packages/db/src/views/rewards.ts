@@ -20,17 +20,17 @@ function rewardOf({ config }: StoredRun, rows: TaskRow[]) {
   // Ranked runs weigh tasks equally, so that a longer evaluation does not have another mix of them.
   const weightOf = ({ sizes }: TaskRow) => (modeOf(config).isOnLeaderboard ? 1 : sum(sizes));
   const total = (value: (row: TaskRow) => number) => sum(rows.map(value));
-  const { mean: reward, margin } = rewardInterval(
-    rows.map((row) => ({
-      weight: weightOf(row),
-      clusters: row.sizes.map((episodes, index) => ({ episodes, total: Number(row.totals[index]) })),
-    })),
-  );
+  const clustered = (row: TaskRow) => ({
+    weight: weightOf(row),
+    clusters: row.sizes.map((episodes, index) => ({ episodes, total: Number(row.totals[index]) })),
+  });
+  const { mean: reward, margin } = rewardInterval(rows.map(clustered));
   const meanOf = (term: keyof Terms) => total((row) => (weightOf(row) * row[term]) / sum(row.sizes)) / total(weightOf);
   const [episodes, trained] = [total(({ sizes }) => sum(sizes)), total((row) => row.trained)];
   return {
     ...(Object.fromEntries(TERMS.map((term) => [term, meanOf(term)])) as Terms),
     ...{ reward, margin, episodes, tasks: rows.map(({ task }) => task) },
+    byTask: rows.map((row) => ({ task: row.task, ...rewardInterval([clustered(row)]) })),
     validShare: total((row) => row.valid) / episodes,
     /** Of the jobs that trained. */
     uplift: trained > 0 ? total((row) => row.uplift) / trained : null,

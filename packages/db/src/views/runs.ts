@@ -244,10 +244,11 @@ async function viewGroups(db: Tx, where: Prisma.GroupWhereInput) {
 /** One flat row for each of a run's episodes. */
 export async function viewEpisodes(db: Tx, runId: string) {
   await loadRun(db, runId);
-  return (await viewGroups(db, { runId })).flatMap(({ number: group, step, task, checkpoint, isHeldOut, episodes }) =>
-    episodes.map(({ id, groupId: _, number, job, ...episode }) => {
-      const place = { episodeId: id, step, group, episode: number, isHeldOut, task, checkpoint };
-      return { ...place, ...episode, jobStatus: job?.status ?? null, baseModel: job?.baseModel ?? null };
-    }),
+  return (await viewGroups(db, { runId })).flatMap(
+    ({ number: group, step, task, instance, checkpoint, isHeldOut, episodes }) =>
+      episodes.map(({ id, groupId: _, number, job, ...episode }) => {
+        const place = { episodeId: id, step, group, episode: number, isHeldOut, task, instance, checkpoint };
+        return { ...place, ...episode, jobStatus: job?.status ?? null, baseModel: job?.baseModel ?? null };
+      }),
   );
 }

@@ -20,6 +20,8 @@ interface Joined extends Scores {
   /** The one that first submitted it, or that piloted it. */
   episodeId: string | null;
   labLimit: number | null;
+  stopAfter: number | null;
+  isStart: boolean | null;
   repeat: number | null;
   rescoreOfId: string | null;
 }
@@ -44,7 +46,7 @@ export async function findJobs(
       coalesce(best."cutOffShare", pre."cutOffShare") AS "bestPreCutOff",
       EXISTS (SELECT FROM "Eval" WHERE "jobId" = j.id AND status = 'succeeded') AS "isResult",
       m."weightsDigest", m.version AS "modelVersion", coalesce(first.id, p."episodeId") AS "episodeId", p."labLimit",
-      s.repeat, r."originalId" AS "rescoreOfId",
+      p."stopAfter", s.repeat, s."isStart", r."originalId" AS "rescoreOfId",
       CASE WHEN r."jobId" IS NOT NULL THEN 'repeat' WHEN j."runId" IS NULL THEN 'no run' WHEN p."jobId" IS NOT NULL THEN 'pilot'
         WHEN first.id IS NOT NULL THEN 'agent' ELSE 'reference' END AS origin
     FROM "Job" j JOIN "Eval" e ON e."jobId" = j.id AND (e.status IS NULL OR (${which === "last"} AND e.status = 'succeeded'))

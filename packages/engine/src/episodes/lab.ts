@@ -1,8 +1,8 @@
 /** The lab of one episode. Pilots are jobs like any other. Rollouts take no node, so no job delays them. */
 import { policyRuntime } from "@trainwright/agents";
-import { deriveSeed, sum } from "@trainwright/core";
+import { deriveSeed, type JobMethod, sum } from "@trainwright/core";
 import { COLUMNS, type Job, loadJob, type StoredRun, viewJob } from "@trainwright/db";
-import { environmentsIn, type Lab, runCode, Waiting } from "@trainwright/harness";
+import { countTokens, environmentsIn, type Lab, runCode, Waiting } from "@trainwright/harness";
 import { type ChatEndpoint, playRollout, sampledModel, type Task } from "@trainwright/tasks";
 import { z } from "zod";
 import type { Engine } from "../context.ts";
@@ -16,6 +16,7 @@ const Used = z.object({ usage: z.object({ prompt_tokens: z.number(), completion_
 interface Bench {
   run: StoredRun;
   task: Task;
+  methods: readonly JobMethod[];
   episodeId: string;
   repeat: number;
   seed: number;
@@ -24,10 +25,16 @@ interface Bench {
 const plannedSteps = ({ configJson }: Pick<Job, "configJson">) =>
   sum(COLUMNS.job.config.decode(configJson)?.stages.map(({ steps }) => steps) ?? []);
 
-export function labOf(engine: Engine, holder: Holder, { run, task, episodeId, repeat, seed }: Bench): Lab {
+export function labOf(engine: Engine, holder: Holder, { run, task, methods, episodeId, repeat, seed }: Bench): Lab {
   const { db, sandbox } = engine;
   return {
     runCode: (files, code) => runCode(sandbox, { ...files, ...task.files }, code, task.limits.memoryMb),
+    countTokens: (files) =>
+      countTokens(sandbox, task, files, {
+        methods,
+        measure: (request) => policyRuntime(engine, holder.signal).lengthsOf(request),
+      }),
+    stepsOf: async (jobId) => (await viewJob(db, jobId)).steps,
 
     async sample(files, model, { count, seq }) {
       const { baseModel, weightsDigest } =
@@ -61,8 +68,8 @@ export function labOf(engine: Engine, holder: Holder, { run, task, episodeId, re
       return { rollouts, tokens: sum(lengths) };
     },
 
-    async pilot(files, { limit: labLimit, seq }) {
-      const submission = { pilot: { episodeId, labLimit, seq }, repeat };
+    async pilot(files, { limit: labLimit, stopAfter, seq }) {
+      const submission = { pilot: { episodeId, labLimit, stopAfter, seq }, repeat };
       const { jobId } = await holder.write((tx) => submitJob(tx, run, task, files, submission));
       const { isFinished, status, post, postCutOff, pre, errors, steps, tokens, trainSeconds } = await viewJob(
         db,

@@ -56,7 +56,7 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
   if (!isWanted) return;
   if (status === "queued") await holder.write((tx) => startEpisode(tx, id));
 
-  const task = await loadForRun(db, (await withTaskName(db, group)).task, run.config);
+  const task = await loadForRun(db, (await withTaskName(db, group)).task, run.config, { instance: group.instance });
   const seed = deriveSeed(run.config.seed, group.isHeldOut ? -group.number : group.number, number);
   const baselines = (await baselinesOfRun(db, runId)).get(task.name) ?? [];
   const methods = agentMethods(run.config.jobMethods, task.limits);
@@ -68,7 +68,7 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
     baselines: Object.fromEntries(baselines.map(({ baseModel, score }) => [baseModel, score])),
     briefing: await MODE_LOOPS[run.config.mode].briefing?.(db, runId, task),
     probe: (files: Files) => probeOnWorker(engine, holder, task, files, methods),
-    lab: labOf(engine, holder, { run, task, episodeId: id, repeat: number, seed }),
+    lab: labOf(engine, holder, { run, task, methods, episodeId: id, repeat: number, seed }),
     agent: seatAgent(engine, holder, run, { episodeId: id, checkpoint: group.checkpoint, seed }),
   };
   async function record(event: EpisodeEvent, seq: number): Promise<void> {

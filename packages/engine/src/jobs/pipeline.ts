@@ -149,10 +149,10 @@ export class Pipeline {
     return { baseModel: base_model, method: stages[0].method, digest, trainer: this.context.job.trainer };
   }
 
-  /** A job uses its run's baselines if it is scored on the same items, which a pilot may not be. */
+  /** A job uses its run's baselines if it is scored on the same items, which a pilot may not be, and an instance is not. */
   private async setBaselines(baseModel: string): Promise<void> {
     const { engine, holder, job, task, run } = this.context;
-    const isOnRunsItems = run && variantOfRun(run.config).split === job.split;
+    const isOnRunsItems = run && variantOfRun(run.config).split === job.split && job.instance === null;
     const ofRun = isOnRunsItems ? (await baselinesOfRun(engine.db, run.id)).get(task.name) : undefined;
     const untrained = ofRun ?? (await this.scorer.everyUntrained());
     const own = untrained.find((each) => each.baseModel === baseModel);
@@ -232,6 +232,7 @@ export class Pipeline {
           {
             ...trainingJobOf(job, task, config, timeLimitSeconds),
             tokenLimit,
+            stepLimit: job.stopAfter ?? undefined,
             fit: clock.fit(pointEvery, stop && CHECKS.shares),
           },
           {
@@ -275,7 +276,8 @@ export class Pipeline {
   private async finish(result?: Scored): Promise<Outcome> {
     const { holder, job, task, wholeTask } = this.context;
     if (result) {
-      const mistakes = job.split === "selection" ? mistakesIn(result.scored, wholeTask.hiddenItems()) : undefined;
+      const mistakes =
+        job.split === "selection" ? mistakesIn(result.scored, wholeTask.hiddenItems(), job.seed) : undefined;
       await holder.write((tx) => saveEvalOutcome(tx, job.evalId, { ...result, mistakes }));
     }
     // A judge would have to be paid to score the majority answer.

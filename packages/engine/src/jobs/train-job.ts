@@ -37,7 +37,7 @@ export async function trainJob(engine: Engine, id: string): Promise<void> {
       const run = runId ? await loadRun(db, runId) : null;
       const wholeTask =
         run && !job.rescoreOfId
-          ? await loadForRun(db, job.task, run.config, { baseModels: [], split: "hidden" })
+          ? await loadForRun(db, job.task, run.config, { baseModels: [], split: "hidden", instance: job.instance })
           : await findTask(db, job.task, job.datasetVersion).then((own) =>
               job.rescoreOfId ? withFreshItems(db, own, job.seed) : own,
             );

@@ -4,8 +4,10 @@ import {
   failuresOf,
   groupAdvantages,
   InputError,
+  instanceReward,
   mayGoOn,
   modeOf,
+  playsInstances,
   strategyOf,
   trainedScores,
 } from "@trainwright/core";
@@ -29,6 +31,7 @@ import {
 import type { Topic } from "@trainwright/queue";
 import { knownTasks, requireTask } from "@trainwright/tasks";
 import type { Engine } from "../context.ts";
+import { measureScales, reportOn } from "./instances.ts";
 import { MODE_LOOPS } from "./modes/index.ts";
 import { type DueWork, NO_WORK } from "./modes/mode.ts";
 
@@ -38,6 +41,7 @@ const MAX_PLAYS = 3;
 export async function advanceRun({ db, bus }: Engine, runId: string): Promise<void> {
   const moved = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
+    if (playsInstances(run.config)) await measureScales(tx, run);
     const scored = await scoreEpisodes(tx, run);
     const failure = await closeGroups(tx, run);
     if (failure) await pauseRun(tx, runId, "fault", `Every episode of a group errored. The last error: ${failure}`);
@@ -70,27 +74,40 @@ async function scoreEpisodes(tx: Tx, run: StoredRun): Promise<string[]> {
       status: "waiting",
       OR: [{ jobId: null }, { job: { status: { in: ["succeeded", "crashed", "errored"] } } }],
     },
+    include: { group: true },
   });
   if (episodes.length === 0) return [];
   const [tasks, jobs] = [
     await knownTasks(tx),
     await findJobs(tx, { id: { in: episodes.flatMap(({ jobId }) => jobId ?? []) } }),
   ];
-  for (const { id, attempts, jobId } of episodes) {
+  const scored: string[] = [];
+  for (const { id, attempts, jobId, group } of episodes) {
     const job = jobs.find((each) => each.id === jobId) ?? null;
     if (job?.status === "errored") {
       await errorEpisode(tx, id, errorsOf(job).join(" "));
+      scored.push(id);
       continue;
     }
+    const report = group.instance === null ? undefined : await reportOn(tx, run, group, job);
+    if (report === null) continue;
     const trained = job && trainedScores(job, requireTask(tasks, job.task).timeLimitSeconds);
-    const breakdown = computeReward({ attempts, valid: job !== null, trained }, run.config.reward);
+    const breakdown = report
+      ? instanceReward(report, job?.post ?? null)
+      : computeReward({ attempts, valid: job !== null, trained }, run.config.reward);
     // Its strategy and failures are stored now, so that no page has to read transcripts.
     const events = await loadTranscript(tx, id);
     const strategy = strategyOf(events, job && (await filesOf(tx, job.id)));
     const failures = failuresOf(events, job ? errorsOf(job) : []).map(storableText);
-    await scoreEpisode(tx, id, { ...breakdown, ...strategy, failures, post: job?.post, postCutOff: job?.postCutOff });
+    await scoreEpisode(
+      tx,
+      id,
+      { ...breakdown, ...strategy, failures, post: job?.post, postCutOff: job?.postCutOff },
+      report,
+    );
+    scored.push(id);
   }
-  return episodes.map(({ id }) => id);
+  return scored;
 }
 
 /** Gives finished groups their advantages. Returns an error if one of them holds nothing but errors. */

@@ -1,4 +1,4 @@
-import { deriveSeed, groupsToStart, learnsFromReward } from "@trainwright/core";
+import { deriveSeed, groupsToStart, hasInstances, instanceFor, learnsFromReward } from "@trainwright/core";
 import type { NewGroup, StoredRun } from "@trainwright/db";
 import { type Task, taskInTurn } from "@trainwright/tasks";
 
@@ -28,17 +28,18 @@ export function dueGroups(
     task: name,
     checkpoint,
     isHeldOut: true,
+    instance: hasInstances(name) ? instanceFor(config, 0, true) : undefined,
   }));
 
   // Evaluations take the tasks in the same order whatever their seed, so that short ones can be compared.
   const offset = learnsFromReward(config) ? deriveSeed(config.seed) : 0;
   // A suite plays each of its tasks once, however they fall into families.
   const inTurn = config.suite ? tasks.played.map(({ name }) => ({ name, family: name })) : tasks.played;
-  const played = Array.from({ length: groupsToStart(config, stepsDone, started.played) }, (_, index) => ({
-    number: started.played + index + 1,
-    task: taskInTurn(inTurn, offset + started.played + index).name,
-    checkpoint,
-    isHeldOut: false,
-  }));
+  const played = Array.from({ length: groupsToStart(config, stepsDone, started.played) }, (_, index) => {
+    const turn = started.played + index;
+    const { name } = taskInTurn(inTurn, offset + turn);
+    const instance = hasInstances(name) ? instanceFor(config, Math.floor(turn / inTurn.length), false) : undefined;
+    return { number: turn + 1, task: name, instance, checkpoint, isHeldOut: false };
+  });
   return [...heldOut, ...played];
 }

@@ -1,5 +1,6 @@
 import type { AgentToolName, EpisodeSettings, JobMethod, LabToolName, ModelFacts } from "@trainwright/core";
 import type { Task } from "@trainwright/tasks";
+import type { Undescribed } from "../tools/tool.ts";
 
 export interface BriefContext {
   task: Task;
@@ -19,6 +20,7 @@ export interface Brief {
   /** Follows a turn with no tool call. */
   nudge: string;
   toolTexts: Record<AgentToolName, string> & Partial<Record<LabToolName, string>>;
+  labTools?: readonly Undescribed[];
   /** Everything that the agent is told about a task. Hidden items have no way in here. */
   renderTask(context: BriefContext): string;
 }

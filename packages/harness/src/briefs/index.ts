@@ -1,5 +1,6 @@
 import type { BriefName, EpisodeSettings } from "@trainwright/core";
 import type { Brief } from "./brief.ts";
+import { diagnosisBrief } from "./diagnosis.ts";
 import { labBrief } from "./lab.ts";
 import { nanoBrief } from "./nano.ts";
 import { standardBrief } from "./standard.ts";
@@ -8,7 +9,7 @@ import { standardBrief } from "./standard.ts";
 const BRIEFS: Record<BriefName, readonly Brief[]> = {
   nano: [nanoBrief],
   standard: [standardBrief],
-  lab: [labBrief, labBrief],
+  lab: [labBrief, labBrief, diagnosisBrief],
 };
 
 export function briefOf({ brief, briefVersion }: EpisodeSettings): Brief {

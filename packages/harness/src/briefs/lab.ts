@@ -1,12 +1,13 @@
 /** The standard brief, with three tools for experiments. */
 import { formatCompute, labBudgetAfter } from "@trainwright/core";
 import { RUN_CODE_SECONDS } from "../tools/lab.ts";
-import { callCostOf, MAX_ROLLOUTS } from "../tools/lab-tools.ts";
+import { callCostOf, LAB_TOOLS, MAX_ROLLOUTS } from "../tools/lab-tools.ts";
 import type { Brief, BriefContext } from "./brief.ts";
 import { standardBrief } from "./standard.ts";
 
 export const labBrief: Brief = {
   ...standardBrief,
+  labTools: LAB_TOOLS,
   toolTexts: {
     ...standardBrief.toolTexts,
     run_python: `Runs Python for up to ${RUN_CODE_SECONDS} s, and returns what it printed. It has the standard library and your files, read-only, so it can import environment. Nothing is kept between calls.`,

@@ -31,22 +31,26 @@ export const standardBrief: Brief = {
     get_baseline_scores: "Returns each base model's untrained score on the hidden eval, from 0 to 1.",
     submit_job: "Probes the job. A valid one is final, and ends your work. An invalid one uses up an attempt.",
   },
-  renderTask(context) {
-    const { task } = context;
-    const sections = {
-      [`Task: ${task.name}`]: taskLines(task),
-      "The model's tools": toolLines(task),
-      "The eval": evalLines(task),
-      Examples: variedExamples(task).map(exampleText),
-      "Base models": task.limits.baseModels.map((model) => modelLine(context, model)),
-      "job.toml": settingLines(context),
-      "Your limits": limitLines(context),
-    };
-    return Object.entries(sections)
-      .map(([title, lines]) => [`## ${title}`, ...lines].join("\n"))
-      .join("\n\n");
-  },
+  renderTask: (context) => rendered(standardSections(context)),
 };
+
+export const rendered = (sections: Record<string, string[]>): string =>
+  Object.entries(sections)
+    .map(([title, lines]) => [`## ${title}`, ...lines].join("\n"))
+    .join("\n\n");
+
+export function standardSections(context: BriefContext) {
+  const { task } = context;
+  return {
+    [`Task: ${task.name}`]: taskLines(task),
+    "The model's tools": toolLines(task),
+    "The eval": evalLines(task),
+    Examples: variedExamples(task).map(exampleText),
+    "Base models": task.limits.baseModels.map((model) => modelLine(context, model)),
+    "job.toml": settingLines(context),
+    "Your limits": limitLines(context),
+  };
+}
 
 function taskLines({ description, vocabulary, systemPrompt, labelled }: Task): string[] {
   const lists = Object.entries(vocabulary).map(([name, words]) => `All ${name}: ${JSON.stringify(words)}`);

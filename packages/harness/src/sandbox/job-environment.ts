@@ -15,6 +15,8 @@ import type { Sandbox } from "./sandboxes.ts";
 
 export type { JobEnvironment };
 
+const MAX_QUOTED_CHARS = 200;
+
 const Solved = z.object({
   prompt: z.string(),
   calls: z.array(z.object({ name: z.string(), arguments: z.string(), output: z.string() })),
@@ -42,7 +44,7 @@ export const Reply = z
   .and(z.object({ printed: z.string() }));
 
 export interface SandboxedJob {
-  task: Pick<Task, "tools" | "limits" | "files">;
+  task: Pick<Task, "tools" | "limits" | "files" | "instance">;
   files: Files;
   seed: number;
   /** Its stages', which decide the functions that it must define. By default they are read from job.toml. */
@@ -94,6 +96,10 @@ export function environmentsIn(sandbox: Sandbox): OpenEnvironment {
 }
 
 function demonstrationOf(task: SandboxedJob["task"], { prompt, calls, answer }: z.infer<typeof Solved>): Demonstration {
+  if (task.instance?.admits?.(prompt, answer) === false) {
+    const example = JSON.stringify({ input: prompt, answer }).slice(0, MAX_QUOTED_CHARS);
+    throw new JobCrash(`Every example must be a row of the pool, and this is none: ${example}`);
+  }
   const steps = calls.flatMap(({ output, ...call }, turn): Message[] => {
     const checked = checkToolCall(task.tools, call);
     if ("error" in checked) throw new JobCrash(`solve() made a call that the eval would refuse. ${checked.error}`);

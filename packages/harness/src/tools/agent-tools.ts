@@ -2,14 +2,12 @@ import {
   attemptsIn,
   type EpisodeSettings,
   formatScore,
-  pilotsIn,
   readFile,
   WorkspacePath,
   workspaceProblem,
 } from "@trainwright/core";
 import { z } from "zod";
 import { briefOf } from "../briefs/index.ts";
-import { LAB_TOOLS } from "./lab-tools.ts";
 import { type AgentTool, done, failed, type Result, type ToolContext, tool, type Undescribed } from "./tool.ts";
 
 const MAX_DATA_CHARS = 16_000;
@@ -25,7 +23,7 @@ const path = z
   });
 
 function write(path: string, content: string, { task, files, settings }: ToolContext): Result {
-  if (Object.hasOwn(task.files, path)) return readOnly(path);
+  if (Object.hasOwn(task.files, path) || task.instance?.isFixed?.(path)) return readOnly(path);
   // The task's files take up their paths, but count against no limit.
   const reserved = Object.fromEntries(Object.keys(task.files).map((each) => [each, ""]));
   const limits = { ...settings, maxFiles: settings.maxFiles + Object.keys(reserved).length };
@@ -70,9 +68,7 @@ const TOOLS: readonly Undescribed[] = [
   ),
   tool("submit_job", {}, async (_, context) => {
     const errors = await context.probe(context.files);
-    const fate =
-      pilotsIn(context.events).length > 0 ? "trained, unless a pilot has trained these very files" : "trained";
-    if (errors.length === 0) return { ...done(`The job is valid, and will be ${fate}.`), attempt: { errors } };
+    if (errors.length === 0) return { ...done("The job is valid, and will be trained."), attempt: { errors } };
     const left = context.settings.maxAttempts - attemptsIn(context.events).length - 1;
     const lines = ["The probe refused the job:", ...errors.map((error) => `- ${error}`), `Attempts left: ${left}`];
     return { content: lines.join("\n"), isError: true, attempt: { errors } };
@@ -80,10 +76,9 @@ const TOOLS: readonly Undescribed[] = [
 ];
 
 export function enabledTools(settings: EpisodeSettings): AgentTool[] {
-  const { toolTexts } = briefOf(settings);
+  const { toolTexts, labTools = [] } = briefOf(settings);
   const chosen = TOOLS.filter(({ name }) => settings.tools.some((each) => each === name));
-  // A brief has the lab if it has words for the lab's tools.
-  return [...chosen, ...LAB_TOOLS].flatMap((each) => {
+  return [...chosen, ...labTools].flatMap((each) => {
     const description = toolTexts[each.name];
     return description ? { ...each, description } : [];
   });

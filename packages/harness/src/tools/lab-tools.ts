@@ -8,7 +8,9 @@ import {
   type LabToolName,
   labBudgetAfter,
   pilotsIn,
+  plural,
 } from "@trainwright/core";
+import type { Task } from "@trainwright/tasks";
 import { z } from "zod";
 import type { Lab } from "./lab.ts";
 import { pilotReport, rolloutsReport, shortened } from "./lab-reports.ts";
@@ -21,11 +23,14 @@ const CALL_SHARE = 0.01;
 
 export const callCostOf = (limits: JobLimits): number => Math.ceil(CALL_SHARE * jobLimitOf(limits));
 
+/** On an instance, a pilot's failed items are evidence, which a pilot of one step must not get for next to nothing. */
+export const leastPilotCostOf = ({ instance, limits }: Task): number => (instance ? jobLimitOf(limits) / 2 : 0);
+
 /** With no `used`, the call was refused and is free. */
 type Spending = Result & { used?: Partial<Record<LabBudget["unit"], number>> };
 type LabContext = ToolContext & { lab: Lab; left: number };
 
-function labTool<Shape extends z.ZodRawShape>(
+export function labTool<Shape extends z.ZodRawShape>(
   name: LabToolName,
   shape: Shape,
   run: (args: z.infer<z.ZodObject<Shape>>, context: LabContext) => Promise<Spending>,
@@ -43,54 +48,61 @@ function labTool<Shape extends z.ZodRawShape>(
   });
 }
 
-export const LAB_TOOLS: readonly Undescribed[] = [
-  labTool("run_python", { code: z.string() }, async ({ code }, { lab, files }) => {
-    const { printed, error } = await lab.runCode(files, code);
-    const lines = [shortened(printed.trimEnd(), MAX_PRINTED_CHARS), error && `Error: ${error}`].filter(Boolean);
-    return { content: lines.join("\n") || "It printed nothing.", isError: error !== null, used: {} };
-  }),
+export const runPython = labTool("run_python", { code: z.string() }, async ({ code }, { lab, files }) => {
+  const { printed, error } = await lab.runCode(files, code);
+  const lines = [shortened(printed.trimEnd(), MAX_PRINTED_CHARS), error && `Error: ${error}`].filter(Boolean);
+  return { content: lines.join("\n") || "It printed nothing.", isError: error !== null, used: {} };
+});
 
-  labTool(
-    "sample_model",
-    { model: z.string(), count: z.int().min(1).max(MAX_ROLLOUTS) },
-    async ({ model, count }, { lab, files, events, task }) => {
-      const pilots = pilotsIn(events).flatMap(({ jobId, score }, index) =>
-        score === null ? [] : { jobId, name: `pilot ${index + 1}` },
-      );
-      const pilot = pilots.find(({ name }) => name === model.toLowerCase().replace(/^pilot[\s_-]*/, "pilot "));
-      const { baseModels } = task.limits;
-      if (!pilot && !baseModels.includes(model))
-        return failed(`model must be one of: ${[...baseModels, ...pilots.map(({ name }) => name)].join(", ")}.`);
-      try {
-        const { rollouts, tokens } = await lab.sample(files, pilot ?? { baseModel: model }, {
-          count,
-          seq: events.length,
-        });
-        return { ...done(rolloutsReport(rollouts)), used: { token: tokens } };
-      } catch (error) {
-        if (error instanceof JobCrash) return { ...failed(error.message), used: {} };
-        throw error;
-      }
-    },
-  ),
-
-  labTool("run_pilot", {}, async (_, { lab, files, events, task, probe, left }) => {
-    const errors = await probe(files);
-    if (errors.length > 0) {
-      const lines = ["The probe refused the job, so no pilot ran:", ...errors.map((error) => `- ${error}`)];
-      return { content: lines.join("\n"), isError: true, used: {} };
+export const sampleModel = labTool(
+  "sample_model",
+  { model: z.string(), count: z.int().min(1).max(MAX_ROLLOUTS) },
+  async ({ model, count }, { lab, files, events, task }) => {
+    const pilots = pilotsIn(events).flatMap(({ jobId, score }, index) =>
+      score === null ? [] : { jobId, name: `pilot ${index + 1}` },
+    );
+    const pilot = pilots.find(({ name }) => name === model.toLowerCase().replace(/^pilot[\s_-]*/, "pilot "));
+    const { baseModels } = task.limits;
+    if (!pilot && !baseModels.includes(model))
+      return failed(`model must be one of: ${[...baseModels, ...pilots.map(({ name }) => name)].join(", ")}.`);
+    try {
+      const { rollouts, tokens } = await lab.sample(files, pilot ?? { baseModel: model }, {
+        count,
+        seq: events.length,
+      });
+      return { ...done(rolloutsReport(rollouts)), used: { token: tokens } };
+    } catch (error) {
+      if (error instanceof JobCrash) return { ...failed(error.message), used: {} };
+      throw error;
     }
-    const limit = left < jobLimitOf(task.limits) ? left : null;
-    const pilot = await lab.pilot(files, { limit, seq: events.length });
-    const capped =
-      limit === null
-        ? []
-        : ["This pilot's limit was what the lab had left, which is less than a submitted job may use."];
-    return {
-      content: [pilotReport(pilotsIn(events).length + 1, pilot), ...capped].join("\n"),
-      isError: pilot.result === null,
-      pilot: { jobId: pilot.jobId, score: pilot.result?.score ?? null },
-      used: { token: pilot.tokens || undefined, second: pilot.seconds || undefined },
-    };
-  }),
+  },
+);
+
+export async function runPilot(
+  { lab, files, events, task, probe, left }: LabContext,
+  stopAfter?: number,
+): Promise<Spending> {
+  const least = leastPilotCostOf(task);
+  if (left < least) return failed(`A pilot costs at least ${plural(least, "token")}.`);
+  const errors = await probe(files);
+  if (errors.length > 0) {
+    const lines = ["The probe refused the job, so no pilot ran:", ...errors.map((error) => `- ${error}`)];
+    return { content: lines.join("\n"), isError: true, used: {} };
+  }
+  const limit = left < jobLimitOf(task.limits) ? left : null;
+  const pilot = await lab.pilot(files, { limit, stopAfter, seq: events.length });
+  const capped =
+    limit === null ? [] : ["This pilot's limit was what the lab had left, which is less than a submitted job may use."];
+  return {
+    content: [pilotReport(pilotsIn(events).length + 1, pilot, stopAfter), ...capped].join("\n"),
+    isError: pilot.result === null,
+    pilot: { jobId: pilot.jobId, score: pilot.result?.score ?? null },
+    used: { token: Math.max(least, pilot.tokens) || undefined, second: pilot.seconds || undefined },
+  };
+}
+
+export const LAB_TOOLS: readonly Undescribed[] = [
+  runPython,
+  sampleModel,
+  labTool("run_pilot", {}, (_, context) => runPilot(context)),
 ];

@@ -1,4 +1,4 @@
-import type { Files, JobStepReport, Message, Score } from "@trainwright/core";
+import type { Files, JobStepReport, Message, Score, Stage } from "@trainwright/core";
 import type { Rollout } from "@trainwright/tasks";
 
 export const RUN_CODE_SECONDS = 10;
@@ -22,6 +22,12 @@ export interface Pilot {
   seconds: number;
 }
 
+/** For one step. The length of a GRPO rollout is not known until it is sampled, so there the two differ. */
+export interface StageTokens extends Pick<Stage, "method" | "steps"> {
+  least: number;
+  most: number;
+}
+
 /** What the lab's tools need of a worker. Nothing that it returns may hold a hidden item, or a selection item's answer. */
 export interface Lab {
   runCode(files: Files, code: string): Promise<CodeOutput>;
@@ -32,5 +38,8 @@ export interface Lab {
     request: { count: number; seq: number },
   ): Promise<{ rollouts: Rollout[]; tokens: number }>;
   /** Starts it, and throws `Waiting` until it has ended. `limit` is null if the budget has room for a whole job. */
-  pilot(files: Files, request: { limit: number | null; seq: number }): Promise<Pilot>;
+  pilot(files: Files, request: { limit: number | null; stopAfter?: number; seq: number }): Promise<Pilot>;
+  stepsOf(pilotId: string): Promise<JobStepReport[]>;
+  /** Throws a JobCrash if the job is at fault. */
+  countTokens(files: Files): Promise<StageTokens[]>;
 }

@@ -10,16 +10,22 @@ const failing = (prompt: string, answer: string, ...turns: Message[]) => ({
 
 test("an answer is withheld wherever it stands whole, in any letter case", () => {
   const turns: Message[] = [callMessage("f", { x: "c++ (1)" }), { role: "assistant", content: "C++ (1), or xc++ (1)" }];
-  expect(mistakesIn([failing("Which?", "C++ (1)", ...turns)], [])[0]?.slice(1)).toMatchObject([
+  expect(mistakesIn([failing("Which?", "C++ (1)", ...turns)], [], 0)[0]?.slice(1)).toMatchObject([
     { tool_calls: [{ function: { arguments: '{"x": "[the answer]"}' } }] },
     { content: "[the answer], or xc++ (1)" },
   ]);
 });
 
-test("four are shown, from across the items, and none that is also a hidden one", () => {
+test("four are shown, others for each seed, and none that is also a hidden one", () => {
   const scored = Array.from({ length: 10 }, (_, index) => ({
     ...failing(String(index), "x"),
     score: Number(index === 1),
   }));
-  expect(mistakesIn(scored, [itemOf("0", "x")]).map(([first]) => first?.content)).toEqual(["2", "4", "6", "8"]);
+  const shown = [...Array(20).keys()].map((seed) =>
+    mistakesIn(scored, [itemOf("0", "x")], seed).map(([first]) => first?.content),
+  );
+  expect([[...new Set(shown.map((each) => new Set(each).size))], [...new Set(shown.flat())].sort().join("")]).toEqual([
+    [4],
+    "23456789",
+  ]);
 });

@@ -1,5 +1,5 @@
 /** What a pilot's agent may see of the selection items that it failed. */
-import type { Message } from "@trainwright/core";
+import { type Message, Random } from "@trainwright/core";
 import type { Item } from "../family.ts";
 import type { ScoredItem } from "./evaluator.ts";
 
@@ -23,13 +23,13 @@ function withoutAnswer(messages: Message[], answer: string): Message[] {
 }
 
 /** A task with few different questions may ask a hidden one among its selection items too. Those are left out, as are repeats. */
-export function mistakesIn(scored: ScoredItem[], hidden: Item[]): Message[][] {
+export function mistakesIn(scored: ScoredItem[], hidden: Item[], seed: number): Message[][] {
   const skipped = new Set(hidden.map(({ prompt }) => prompt));
-  return scored
-    .filter(
-      ({ score, item, messages }) =>
-        score < 1 && messages.length > 0 && !skipped.has(item.prompt) && skipped.add(item.prompt),
-    )
-    .filter((_, index, failed) => index % Math.ceil(failed.length / SHOWN) === 0)
+  const failed = scored.filter(
+    ({ score, item, messages }) =>
+      score < 1 && messages.length > 0 && !skipped.has(item.prompt) && skipped.add(item.prompt),
+  );
+  return new Random(seed, "mistakes")
+    .sample(failed, Math.min(SHOWN, failed.length))
     .map(({ messages, item }) => withoutAnswer(messages, item.answer));
 }

@@ -1,4 +1,11 @@
-import { type EpisodeEvent, type Files, readFile, type ToolCall, type ToolResultEvent } from "@trainwright/core";
+import {
+  type EpisodeEvent,
+  type Files,
+  readFile,
+  startingFiles,
+  type ToolCall,
+  type ToolResultEvent,
+} from "@trainwright/core";
 
 export interface AnsweredCall {
   call: ToolCall;
@@ -20,7 +27,7 @@ export interface Entry {
 /** Puts each result with its call. They pair by order, as some APIs give every call the same id. */
 export function entriesOf(template: Files, events: readonly EpisodeEvent[], runningPilotId: string | null): Entry[] {
   const entries: Entry[] = [];
-  let [files, attempts] = [template, 0];
+  let [files, attempts] = [startingFiles(template, events), 0];
   for (const [seq, event] of events.entries()) {
     if (event.kind !== "tool_result") {
       const calls = event.kind === "assistant" ? (event.message.tool_calls ?? []) : [];

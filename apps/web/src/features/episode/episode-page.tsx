@@ -18,6 +18,7 @@ import { RolloutsCard } from "../job/rollouts-card.tsx";
 import { groupName, originOf } from "../step/group-names.ts";
 import { LabCard } from "./lab-card.tsx";
 import { outcomeOf } from "./outcome.ts";
+import { PlantedCard } from "./planted-card.tsx";
 import { RewardCard } from "./reward-card.tsx";
 import { TranscriptCard } from "./transcript-card.tsx";
 import { type LiveTranscript, useTranscript } from "./use-transcript.ts";
@@ -58,8 +59,8 @@ function EpisodeView({ episode, run, transcript }: { episode: Episode; run: Run;
     ...(group.step ? [{ label: `Step ${group.step}`, href: `/runs/${run.runId}/steps/${group.step}` }] : []),
     ...(group.isHeldOut ? [{ label: "Held-out groups", href: `/runs/${run.runId}/held-out` }] : []),
   ];
-  // Its advantage and its step come later, from the run. After those, nothing here can change.
-  const isSettled = group.step && episode.status === "scored";
+  // Its advantage and its step come later, from the run, as does what was planted. After those, nothing here can change.
+  const isSettled = group.step && episode.status === "scored" && (!episode.scale || episode.planted);
   const jobTopics = [jobId ?? [], pilotId ?? []].flat().map((each) => `job:${each}`);
   const topics = isSettled ? [`deleted:${run.runId}`] : [`episode:${id}`, `run:${run.runId}`, ...jobTopics];
 
@@ -83,6 +84,7 @@ function EpisodeView({ episode, run, transcript }: { episode: Episode; run: Run;
         <TranscriptCard episode={episode} config={run.config} transcript={transcript} />
         <div className="flex min-w-0 flex-col gap-4">
           <RewardCard episode={episode} job={job} settings={run.config.reward} />
+          {episode.scale && <PlantedCard episode={episode} />}
           {transcript.events && <LabCard events={transcript.events} />}
           {job && (
             <JobCard job={job}>

@@ -1,7 +1,8 @@
-import { digitsApart, formatScore, type RewardSettings } from "@trainwright/core";
+import { digitsApart, formatScore, gapOf, type RewardSettings, type Scale } from "@trainwright/core";
 import type { Episode, Job } from "~/data/trpc.tsx";
 import { Card } from "~/ui/card.tsx";
 import { Notice } from "~/ui/notice.tsx";
+import { Stats } from "~/ui/stats.tsx";
 import { RewardTerms } from "./reward-terms.tsx";
 
 interface RewardCardProps {
@@ -22,7 +23,8 @@ export function RewardCard({ episode, job, settings }: RewardCardProps) {
           The agent is not to blame, so this episode has no reward and is in no mean. {episode.error}
         </Notice>
       )}
-      {status === "scored" && (
+      {episode.scale && <OnScale episode={episode} scale={episode.scale} />}
+      {status === "scored" && !episode.scale && (
         <>
           <RewardTerms scores={episode} settings={settings} />
           <ul className="flex flex-col gap-1 font-mono text-muted text-xs">
@@ -36,6 +38,25 @@ export function RewardCard({ episode, job, settings }: RewardCardProps) {
         <p className="text-muted">{status === "cancelled" ? "Cancelled before it was scored." : "Not scored yet."}</p>
       )}
     </Card>
+  );
+}
+
+function OnScale({ episode: { post, reward }, scale }: { episode: Episode; scale: Scale }) {
+  const [start, own, solved, gap] = [scale.start, post ?? 0, scale.solved, gapOf(scale)].map((score) =>
+    formatScore(score, 3),
+  );
+  return (
+    <>
+      <Stats
+        items={{
+          "Starting job": start,
+          "This job": post === null ? "No model" : own,
+          "Solved job": solved,
+          Reward: formatScore(reward, 3),
+        }}
+      />
+      <p className="font-mono text-muted text-xs">{`reward = max(-1, (${own} - ${start}) / ${gap})`}</p>
+    </>
   );
 }
 

@@ -11,7 +11,7 @@ const GOALS = [
   },
   {
     title: "Measure an LLM",
-    href: "/runs/new?mode=evaluate#suite=quick",
+    href: "/runs/new?mode=evaluate#suite=hard",
     Icon: Gauge,
     text: "A model plays a fixed contest of writing such jobs, and is ranked on the leaderboard. It is not trained.",
     needs: "It needs a chat API's key, or an open model.",

@@ -1,4 +1,4 @@
-import { bestOf, formatScore, learnsFromReward, sum, TERMS } from "@trainwright/core";
+import { bestOf, formatScore, learnsFromReward, playsInstances, sum, TERMS } from "@trainwright/core";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { useDeferredValue } from "react";
@@ -24,11 +24,12 @@ const HIDDEN: Series<Scored>[] = [
 
 const offBy = (sign: number) => (point: StepPoint) =>
   point.reward === null ? null : point.reward + sign * Number(point.spread);
-const WITH_SPREAD: Series<StepPoint>[] = [
+const withSpread = (idle: string): Series<StepPoint>[] => [
   REWARD,
   { name: "± 1 standard deviation", color: "reward", kind: "band", value: offBy(-1), high: offBy(1) },
-  reference("a job that teaches nothing", ({ idleReward }) => idleReward),
+  reference(idle, ({ idleReward }) => idleReward),
 ];
+const [WITH_SPREAD, ON_INSTANCES] = [withSpread("a job that teaches nothing"), withSpread("the starting job")];
 const WITH_CUT_OFF: Series<StepPoint>[] = [
   ...HIDDEN,
   { name: "share cut off", color: "measure", dash: "1 3", isReference: true, value: ({ postCutOff }) => postCutOff },
@@ -51,7 +52,7 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
   return (
     <>
       <div className="grid gap-4 lg:grid-cols-2">
-        <ChartCard title="Reward" series={WITH_SPREAD} {...shared} />
+        <ChartCard title="Reward" series={playsInstances(config) ? ON_INSTANCES : WITH_SPREAD} {...shared} />
         <ChartCard
           title="Components"
           aside={`Weighted ${validationWeight}, ${qualityWeight} and ${speedWeight}`}

@@ -5,6 +5,10 @@ import type { Group, Run } from "~/data/trpc.tsx";
 export const groupName = ({ isHeldOut, number }: Pick<Group, "isHeldOut" | "number">): string =>
   `${isHeldOut ? "H" : ""}${number}`;
 
-export function originOf({ task, checkpoint }: Pick<Group, "task" | "checkpoint">, run: Run | undefined): string {
-  return run && learnsFromReward(run.config) ? `${task} · from checkpoint ${checkpoint}` : task;
+export function originOf(
+  { task, instance, checkpoint }: Pick<Group, "task" | "instance" | "checkpoint">,
+  run: Run | undefined,
+): string {
+  const played = instance === null ? task : `${task}, instance ${instance}`;
+  return run && learnsFromReward(run.config) ? `${played} · from checkpoint ${checkpoint}` : played;
 }

@@ -4,6 +4,7 @@ import { type Mode, PLAIN_MODE } from "./mode.ts";
 export const evaluate: Mode = {
   ...PLAIN_MODE,
   isOnLeaderboard: true,
-  referenceJobs: ({ suite, tasks, groupSize }) => (suite ? tasks.length * groupSize : 0),
+  referenceJobs: (config, baseModels) =>
+    PLAIN_MODE.referenceJobs(config, baseModels) || (config.suite ? config.tasks.length * config.groupSize : 0),
   runName: ({ agent, suite }) => `Evaluation of ${agent.model}${suite ? ` on ${suite}` : ""}`,
 };

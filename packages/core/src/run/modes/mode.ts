@@ -1,4 +1,6 @@
+import { SCALE_SEEDS } from "../../reward/scale.ts";
 import type { RunSettings } from "../settings.ts";
+import { hasInstances } from "../suites.ts";
 
 /** Settings that are each allowed, but not together, by the key to change. */
 export type Conflicts = Record<string, string | false>;
@@ -44,5 +46,7 @@ export const PLAIN_MODE: Omit<Mode, "runName"> = {
   section: null,
   defaults: () => ({}),
   conflicts: ({ steps }) => ({ steps: steps === 0 && "must be at least 1" }),
-  referenceJobs: () => 0,
+  // Each group's instance needs its starting job and its solved one.
+  referenceJobs: ({ tasks, families, steps, groupsPerStep }) =>
+    (tasks.length > 0 ? tasks : families).some(hasInstances) ? 2 * SCALE_SEEDS * steps * groupsPerStep : 0,
 };

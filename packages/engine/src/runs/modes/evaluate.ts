@@ -1,38 +1,25 @@
 /** Mode evaluate: the agent plays. In a suite, the reference job is also trained, unless an earlier run has done so. */
-import {
-  deleteJobs,
-  errorsOf,
-  findJobs,
-  isUnfinished,
-  pauseRun,
-  referencesOf,
-  type StoredRun,
-  saveReferences,
-  type Tx,
-} from "@trainwright/db";
+import { playsInstances } from "@trainwright/core";
+import { isUnfinished, referencesOf, type StoredRun, saveReferences, type Tx } from "@trainwright/db";
 import { loadForRun } from "@trainwright/tasks";
 import { submitJob } from "../../jobs/submit-job.ts";
 import { playGroups } from "../play-groups.ts";
+import { referenceJobsOf } from "../reference-jobs.ts";
 import { type DueWork, type ModeLoop, NO_WORK } from "./mode.ts";
 
 export const evaluate: ModeLoop = { advance };
 
 async function advance(tx: Tx, run: StoredRun): Promise<DueWork | "done"> {
   const due = await playGroups(tx, run);
-  const isMeasured = !run.config.suite || (await measureReferences(tx, run, due === "done"));
+  const isMeasured =
+    !run.config.suite || playsInstances(run.config) || (await measureReferences(tx, run, due === "done"));
   return due === "done" && !isMeasured ? NO_WORK : due;
 }
 
 /** Returns whether all are measured. While the agent plays they go one at a time, so as not to hold up its pilots. */
 async function measureReferences(tx: Tx, run: StoredRun, isAgentDone: boolean): Promise<boolean> {
-  const jobs = await findJobs(tx, { runId: run.id, suiteReference: { isNot: null } });
-  const failed = jobs.filter(({ status }) => status === "errored" || status === "invalid");
-  if (failed[0]) {
-    // With the jobs gone, resuming the run makes them again.
-    await deleteJobs(tx, failed);
-    await pauseRun(tx, run.id, "fault", `The reference job could not be trained. ${errorsOf(failed[0]).join(" ")}`);
-    return false;
-  }
+  const jobs = await referenceJobsOf(tx, run);
+  if (!jobs) return false;
   await saveReferences(
     tx,
     run,

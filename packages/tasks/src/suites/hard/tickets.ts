@@ -1,0 +1,89 @@
+/** What the tasks of `hard` share. A ticket is a few words, and its answer is a label for each of three fields. */
+import { mean, type Random } from "@trainwright/core";
+import type { Attempted } from "../../instance.ts";
+
+const split = (words: string) => words.split(" ");
+
+/** For each field, thirty words that are one token each to the nano models. */
+export const WORDS = [
+  "Ana Ben Cleo Dev Eli Fay Gus Hana Ivo Jun Kai Lou friend boss doctor coach tutor rival plus minus times Riga Bern Suva Apia cart mail cache queue store",
+  "apples pears plums figs limes dates rent fuel food tax fees wages latency errors timeouts memory disk backlog 0 1 2 3 4 5 6 7 8 9 10 11",
+  "E1 E2 E3 E4 E5 E6 E7 E8 B1 B2 B3 B4 B5 B6 B7 B8 web api auth post pots spot stop tops opts otps ptos sopt tpos tsop",
+].map(split);
+
+export const LABELS = [
+  "Oslo Rome Lima Kyiv Baku Doha",
+  "red blue green gold grey pink",
+  "alpha beta gamma delta sigma omega",
+].map(split);
+
+export const joined = (words: readonly (string | undefined)[]): string => words.join(", ");
+export const wordsIn = (text: string): string[] => text.split(", ");
+export const shuffled = <T>(random: Random, all: readonly T[]): T[] => random.sample(all, all.length);
+export const jsonLines = (rows: object[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+export const times = <T>(length: number, make: (index: number) => T): T[] =>
+  Array.from({ length }, (_, index) => make(index));
+
+/** Each word's label. */
+export type Table = Record<string, string>;
+
+/** Every label is as common as any other, so that no guess is better than another. */
+export function drawTable(random: Random, fields: string[][]): Table {
+  return Object.fromEntries(
+    fields.flatMap((words, field) => {
+      const labels = LABELS[field] ?? [];
+      return shuffled(random, words).map((word, index) => [word, String(labels[index % labels.length])]);
+    }),
+  );
+}
+
+export const answerBy = (table: Table, input: string): string => joined(wordsIn(input).map((word) => table[word]));
+
+/** Another label of the same field. */
+export function wrongLabel(random: Random, label: string | undefined): string {
+  const labels = LABELS.find((each) => each.includes(String(label))) ?? [];
+  return random.pick(labels.filter((each) => each !== label));
+}
+
+/** A model that has learned a word still slips on it now and then. */
+const LEARNED = 0.8;
+
+/** The share of these groups of words on which a model gives the right label for their field. */
+export function shareLearned(groups: string[][], { items }: Attempted): number {
+  const isLearned = (words: string[]) => {
+    const field = WORDS.findIndex((each) => each.includes(String(words[0])));
+    const asked = items.filter(({ messages }) =>
+      wordsIn(messages[0]?.content ?? "").some((word) => words.includes(word)),
+    );
+    const right = asked.map(({ reply, answer }) => Number(wordsIn(reply ?? "")[field] === wordsIn(answer)[field]));
+    return Number(Number(mean(right)) >= LEARNED);
+  };
+  return mean(groups.map(isLearned)) ?? 0;
+}
+
+interface Training {
+  steps: number;
+  learningRate?: number;
+  groups?: number;
+  loraRank?: number;
+  optimizer?: string;
+  scheduler?: string;
+}
+
+export function jobToml(training: Training): string {
+  const { steps, learningRate = 5e-3, groups = 3, loraRank = 0, optimizer = "adamw", scheduler = "linear" } = training;
+  return `base_model = "nano-large"
+
+[train]
+method = "sft"
+steps = ${steps}
+learning_rate = ${learningRate}
+groups_per_step = ${groups}
+group_size = 4
+lora_rank = ${loraRank}
+
+[prime_rl]
+optimizer = "${optimizer}"
+scheduler = "${scheduler}"
+`;
+}
