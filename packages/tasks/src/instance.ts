@@ -36,7 +36,7 @@ function leavesOf(value: unknown, path: string): [string, string][] {
 const tomlsIn = (files: Files) =>
   Object.entries(files).flatMap(([path, text]) => (path.endsWith(".toml") ? [[path, parseToml(text)] as const] : []));
 
-/** Each value in a job's TOML files as JSON, by a path such as "job.train.steps". Unlike a line, a setting cannot hold several. */
+/** Each value in a job's TOML files as JSON, by a path such as "job.stages.0.steps". Unlike a line, a setting cannot hold several. */
 export function settingsIn(files: Files): Map<string, string> {
   return new Map(
     tomlsIn(files).flatMap(([path, toml]) => (toml.ok ? leavesOf(toml.value, path.replace(/\.toml$/, "")) : [])),

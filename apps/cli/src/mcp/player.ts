@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "@trainwright/api";
 import {
+  deriveSeed,
   hasInstances,
   InputError,
   outsideAgent,
@@ -10,7 +11,6 @@ import {
   progressSummary,
   RunConfig,
   type SuiteName,
-  suiteOf,
 } from "@trainwright/core";
 import { evaluationText, isOver, recapText, resultsText, type State, standingText } from "./reports.ts";
 
@@ -70,12 +70,14 @@ export class Player {
         throw new InputError(`The suite's tasks are ${config.tasks.join(", ")}.`);
       if (
         instance !== undefined &&
-        !(suite && task && hasInstances(task) && instance <= Number(suiteOf(config)?.repeats))
+        !(suite && task && hasInstances(task) && instance <= config.groupsPerStep / config.tasks.length)
       )
         throw new InputError(
           "An instance needs a suite, and a task of it that has them. They count from 1 to its repeats.",
         );
-      const runId = (await api.play.findRun({ config })) ?? (await api.runs.launch({ config })).runId;
+      // Clients that start together have the same key, and so join one run.
+      const launchKey = `mcp${deriveSeed(JSON.stringify(config))}${(await api.runs.list())[0]?.runId ?? ""}`;
+      const runId = (await api.play.findRun({ config })) ?? (await api.runs.launch({ config, launchKey })).runId;
 
       const read = async () => ({
         run: await api.runs.get({ runId }),

@@ -52,7 +52,7 @@ export function suiteWarnings(config: RunConfig): string[] {
 /** Results under such rules keep their boards. A new run would be played by today's, and stand beside them unfairly. */
 export function retiredRules({ suite, suiteVersion, episode }: RunConfig): SettingProblem[] {
   const message = "version 1 let a lucky pilot take the hidden eval, and is played no more. Use the latest.";
-  if (suite && suiteVersion === 1) return [{ key: "suiteVersion", message }];
+  if (suiteOf({ suite, suiteVersion })?.labVersion === 1) return [{ key: "suiteVersion", message }];
   return episode.brief === "lab" && episode.briefVersion === 1 ? [{ key: "episode.briefVersion", message }] : [];
 }
 

@@ -30,10 +30,10 @@ export const QUICK_JOB_TOKENS = {
 };
 
 export const HARD_JOB_TOKENS = {
-  "hard.repair": 25_000,
-  "hard.dirty-data": 20_160,
-  "hard.shortcut": 31_200,
-  "hard.choosing-data": 13_440,
+  "hard.repair": 11_800,
+  "hard.dirty-data": 10_500,
+  "hard.shortcut": 13_440,
+  "hard.choosing-data": 6048,
 };
 
 /** Such a task is a family by itself. */

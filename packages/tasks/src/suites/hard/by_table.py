@@ -1,13 +1,32 @@
 import json
+import random
 
-# For each field, every word's label.
+# For each field, what may stand in it: its label, and for each of its places the words to choose from.
 with open("facts.json") as file:
-    TABLES = json.load(file)
+    FIELDS = json.load(file)
+
+# The model finds out where to look far sooner among a few words.
+WARM_UP = 72
+EXAMPLES = 1200
+
+
+def in_turns(entries):
+    few = list({label: [label, *places] for label, *places in entries}.values())[:3]
+    order = [entry for _ in range(WARM_UP // len(few)) for entry in random.sample(few, len(few))]
+    while len(order) < EXAMPLES:
+        order += random.sample(entries, len(entries))
+    return order
+
+
+ORDERS = [in_turns(entries) for entries in FIELDS]
 
 
 def make_example(rng):
-    words, labels = zip(*(rng.choice(list(table.items())) for table in TABLES), strict=True)
-    return {"prompt": ", ".join(words), "answer": ", ".join(labels)}
+    entries = [order[rng.index % EXAMPLES] for order in ORDERS]
+    return {
+        "prompt": ", ".join(rng.choice(words) for _, *places in entries for words in places),
+        "answer": ", ".join(label for label, *_ in entries),
+    }
 
 
 def reward(example, messages):

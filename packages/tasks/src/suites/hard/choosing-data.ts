@@ -2,7 +2,7 @@
  * The pool has more words than the trainer's tokens can teach, and the eval asks for one team's. How common a word is
  * says nothing of that, but the team's own rows are a rare slice of the pool, in which its words meet each other.
  */
-import { JOB_FILE, type Random } from "@trainwright/core";
+import { type Files, JOB_FILE, type Random } from "@trainwright/core";
 import type { Planted } from "../../instance.ts";
 import { environment } from "./environments.ts";
 import type { Kind } from "./hard-task.ts";
@@ -12,6 +12,7 @@ import {
   jobToml,
   joined,
   jsonLines,
+  MUON,
   shareLearned,
   shuffled,
   times,
@@ -23,8 +24,12 @@ import {
 /** Of a field's words: how many are asked for in every instance of a home, in none, and in this one besides. */
 const ASKED = { always: 5, never: 9, fresh: 7 };
 const RARE = { words: 10, odds: 3 };
-const POOL = { rows: 8000, teams: 4, teamRows: 550, noise: 0.08, copiedWords: 4, copiedRows: 3, copies: 60 };
+const POOL = { rows: 8000, teams: 4, teamRows: 430, noise: 0.08, copiedWords: 4, copiedRows: 3, copies: 60 };
 const SAMPLE = 3;
+const TRAINER = jobToml({ ...MUON, steps: 72 });
+
+/** A job that trains on the pool's clean rows with only these words, each about as often. */
+export const jobForWords = (words: string[]): Files => ({ ...TRAINER, ...environment("wantedRows", words) });
 
 function drawField(words: string[], lasting: Random, fresh: Random) {
   const order = shuffled(lasting, words);
@@ -34,19 +39,18 @@ function drawField(words: string[], lasting: Random, fresh: Random) {
   ];
   const rare = fresh.sample(words, RARE.words);
   const urn = words.flatMap((word) => times(rare.includes(word) ? 1 : RARE.odds, () => word));
-  return { always, others, asked: [...always, ...others], urn, copied: fresh.sample(rare, POOL.copiedWords) };
+  const never = order.slice(ASKED.always, ASKED.always + ASKED.never);
+  return { always, never, others, asked: [...always, ...others], urn, copied: fresh.sample(rare, POOL.copiedWords) };
 }
 
 export const choosingData: Kind = {
   name: "hard.choosing-data",
-  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. rows.jsonl is a pool of tickets from the public and from a few teams, with copies and wrong labels. It has more words than the trainer's tokens can teach. The hidden and selection items are one team's: they use only some of the words, common in the pool or not, and draw each of those evenly. sample.jsonl holds a few of that team's tickets, unlabelled. job.toml may not be changed, and every example must be a row of the pool, with its answer as it stands there.`,
+  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. rows.jsonl is a pool of tickets from the public and from a few teams, with copies and wrong labels. It has more words than the trainer's tokens can teach. The hidden and selection items are one team's: they use only twelve of the words for each place, common in the pool or not, and draw each of those evenly. sample.jsonl holds a few of that team's tickets, unlabelled. job.toml may not be changed, and every example must be a row of the pool, with its answer as it stands there.`,
   labelChecks: 0,
   draw({ lasting, fresh }) {
     const [table, fields] = [drawTable(fresh, WORDS), WORDS.map((words) => drawField(words, lasting, fresh))];
     const drawInput = (random: Random) => joined(fields.map(({ asked }) => random.pick(asked)));
     const inPool = new Set<string>();
-    const job = { [JOB_FILE]: jobToml({ steps: 80 }) };
-    const facts = Object.fromEntries(fields.flatMap(({ asked }) => asked.map((word) => [word, 1])));
     const planted = (text: string, words: string[], isLasting = false): Planted => ({
       text: `${text} ${joined(words)}.`,
       isLasting,
@@ -58,8 +62,8 @@ export const choosingData: Kind = {
     });
     const miscopied = fields.flatMap(({ asked, copied }) => copied.filter((word) => asked.includes(word)));
     return {
-      startingJob: { ...job, ...environment("anyRow") },
-      solvedJob: { ...job, ...environment("wantedRows", facts) },
+      startingJob: { ...TRAINER, ...environment("anyRow") },
+      solvedJob: jobForWords(fields.flatMap(({ asked }) => asked)),
       isFixed: (path) => path === JOB_FILE,
       admits: (prompt, answer) => inPool.has(`${prompt}\n${answer}`),
       drawItem(random) {
@@ -99,7 +103,7 @@ export const choosingData: Kind = {
       },
       planted: [
         planted(
-          "The team always asks for",
+          `The team never asks for ${joined(fields.flatMap(({ never }) => never))}. It always asks for`,
           fields.flatMap(({ always }) => always),
           true,
         ),

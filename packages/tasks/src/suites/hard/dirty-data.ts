@@ -1,16 +1,18 @@
 /**
- * Each word is labelled by two sources, one of which has most of its rows. Where they disagree, the larger is wrong
- * as often as the smaller, so that no way of counting votes helps.
+ * Each kind of word is labelled by two sources, one of which has most of its rows. Where they disagree, the larger is
+ * wrong as often as the smaller, so that no way of counting votes helps.
  */
-import { JOB_FILE, type Random } from "@trainwright/core";
+import type { Files, Random } from "@trainwright/core";
 import { environment } from "./environments.ts";
 import type { Kind, Solved } from "./hard-task.ts";
 import {
+  ADAMW,
   answerBy,
   drawTable,
   jobToml,
   joined,
   jsonLines,
+  MUON,
   shareLearned,
   shuffled,
   type Table,
@@ -19,28 +21,30 @@ import {
   wrongLabel,
 } from "./tickets.ts";
 
-const SOURCES = ["acorn", "birch", "cedar", "elm", "hazel", "larch"];
-const FIELDS = WORDS.map((words) => words.slice(0, 18));
-const ROWS = 1800;
+const SOURCES = ["acorn", "birch", "cedar", "elm", "hazel"];
+const KIND_WORDS = 3;
+const ROWS = 2000;
+const STEPS = 125;
 const LARGER_SHARE = 0.7;
-/** Of a field's words: how many each side gets wrong, where the home's bad source is that side, and where it is neither. */
-const WRONG = { bad: { larger: 2, smaller: 1 }, others: { larger: 3, smaller: 4 } };
+/** Of a field's kinds: how many each side gets wrong, where the home's bad source is that side, and where it is neither. */
+const WRONG = { bad: { larger: 2, smaller: 1 }, others: { larger: 2, smaller: 3 } };
 
 type Side = "larger" | "smaller";
 interface Labelling extends Record<Side, string> {
-  word: string;
+  words: string[];
   wrongSide?: Side;
 }
 
-function drawLabellings(random: Random, words: string[], bad: string): Labelling[] {
-  const orders = times(words.length / SOURCES.length, () => shuffled(random, SOURCES));
-  const pairs = orders.flatMap((order) =>
-    order.map((larger, index) => ({ larger, smaller: String(order.at(index - 1)) })),
+/** Every two sources share one kind. */
+function drawLabellings(random: Random, field: string[], bad: string): Labelling[] {
+  const [order, words] = [shuffled(random, SOURCES), shuffled(random, field)];
+  const all: Labelling[] = [1, 2].flatMap((apart) =>
+    order.map((larger, index) => ({
+      larger,
+      smaller: String(order.at(index - apart)),
+      words: words.splice(0, KIND_WORDS),
+    })),
   );
-  const all: Labelling[] = shuffled(random, words).map((word, index) => ({
-    ...(pairs[index] as Record<Side, string>),
-    word,
-  }));
   for (const side of ["larger", "smaller"] as const) {
     const ofBad = all.filter((each) => each[side] === bad);
     const ofOthers = all.filter((each) => each.larger !== bad && each.smaller !== bad && !each.wrongSide);
@@ -50,34 +54,43 @@ function drawLabellings(random: Random, words: string[], bad: string): Labelling
   return all;
 }
 
+/** A job that teaches this table as well as we know how. */
+export const jobForTable = (table: Table): Files => ({
+  ...jobToml({ ...MUON, steps: STEPS }),
+  ...environment(
+    "byTable",
+    WORDS.map((words) => words.map((word) => [table[word], [word]])),
+  ),
+});
+
 export const dirtyData: Kind = {
   name: "hard.dirty-data",
-  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. rows.jsonl holds the training rows, each with an id and the source that labelled it. Sources mislabel some kinds of ticket, always in the same way, and they are not equally reliable. The hidden and selection items are labelled rightly, and draw each of their words evenly.`,
+  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. rows.jsonl holds the training rows, each with an id and the source that labelled it. Each kind of word is labelled by two sources. A source that mislabels a kind does so for all its words, and always in the same way. One source is wrong wherever it disagrees with another, and the others have their own blind spots. The hidden and selection items are labelled rightly, and draw each of their words evenly.`,
   labelChecks: 2,
   draw({ lasting, fresh }) {
-    const [bad, table] = [lasting.pick(SOURCES), drawTable(fresh, FIELDS)];
-    const fields = FIELDS.map((words) => drawLabellings(fresh, words, bad));
+    const [bad, table] = [lasting.pick(SOURCES), drawTable(fresh, WORDS)];
+    const fields = WORDS.map((words) => drawLabellings(fresh, words, bad));
     const wrongBy = (source: string) =>
       fields.flat().filter((each) => each.wrongSide && each[each.wrongSide] === source);
     const tables: Record<string, Table> = Object.fromEntries(
       SOURCES.map((source) => {
-        const wrong = wrongBy(source).map(({ word }) => [word, wrongLabel(fresh, table[word])]);
+        const wrong = wrongBy(source).flatMap(({ words }) =>
+          words.map((word) => [word, wrongLabel(fresh, table[word])]),
+        );
         return [source, { ...table, ...Object.fromEntries(wrong) }];
       }),
     );
     const solved = (input: string): Solved => ({ input, answer: answerBy(table, input) });
-    const job = { [JOB_FILE]: jobToml({ steps: 120 }) };
-    const facts = FIELDS.map((words) => Object.fromEntries(words.map((word) => [word, table[word]])));
     return {
-      startingJob: { ...job, ...environment("anyRow") },
-      solvedJob: { ...job, ...environment("byTable", facts) },
-      drawItem: (random) => solved(joined(FIELDS.map((words) => random.pick(words)))),
+      startingJob: { ...jobToml({ ...ADAMW, steps: STEPS }), ...environment("anyRow") },
+      solvedJob: jobForTable(table),
+      drawItem: (random) => solved(joined(WORDS.map((words) => random.pick(words)))),
       drawData(isHeldOut) {
         const rows = times(ROWS, () => {
           const source = fresh.pick(SOURCES);
           const words = fields.map((labellings) => {
             const side = fresh.chance(LARGER_SHARE) ? "larger" : "smaller";
-            return fresh.pick(labellings.filter((each) => each[side] === source)).word;
+            return fresh.pick(labellings.flatMap((each) => (each[side] === source ? each.words : [])));
           });
           return { source, input: joined(words), answer: answerBy(tables[source] ?? table, joined(words)) };
         }).filter(({ input }) => !isHeldOut(input));
@@ -87,13 +100,10 @@ export const dirtyData: Kind = {
         };
       },
       planted: SOURCES.flatMap((source) => {
-        const words = wrongBy(source).flatMap(({ word, wrongSide }) => (wrongSide === "larger" ? word : []));
+        const kinds = wrongBy(source).flatMap(({ words, wrongSide }) => (wrongSide === "larger" ? [words] : []));
         const habit = source === bad ? " It is wrong wherever it disagrees with another." : "";
-        const text = `The source ${source} mislabels ${joined(words)}, and has most of their rows.${habit}`;
-        const groups = words.map((word) => [word]);
-        return words.length > 0
-          ? { text, isLasting: source === bad, mendedBy: (job) => shareLearned(groups, job) }
-          : [];
+        const text = `The source ${source} mislabels ${joined(kinds.flat())}, and has most of their rows.${habit}`;
+        return kinds.length > 0 ? { text, isLasting: source === bad, mendedBy: (job) => shareLearned(kinds, job) } : [];
       }),
     };
   },

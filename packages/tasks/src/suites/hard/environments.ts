@@ -7,7 +7,6 @@ const FILES = {
   byTable: new URL("by_table.py", import.meta.url),
   pipeline: new URL("pipeline.py", import.meta.url),
   wantedRows: new URL("wanted_rows.py", import.meta.url),
-  withoutStamps: new URL("without_stamps.py", import.meta.url),
 };
 
 /** A solved job's code is the same for every instance, and reads what it must know from a file. */

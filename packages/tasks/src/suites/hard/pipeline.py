@@ -24,7 +24,7 @@ def load(settings):
         and not (row["flagged"] and settings["drop_flagged"])
     ][: settings["max_rows"]]
     if settings["shuffle"]:
-        random.Random(0).shuffle(kept)
+        random.shuffle(kept)
     return kept
 
 

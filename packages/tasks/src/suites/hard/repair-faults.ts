@@ -53,16 +53,16 @@ export const DATA_FAULTS = {
   narrowStart: filter(
     "max_rows",
     5000,
-    600,
+    400,
     "The first rows lack half of the words, and max_rows keeps only those.",
-    (value) => Number(value) >= 800,
+    (value) => Number(value) >= 700,
   ),
   narrowUrgent: filter(
     "only_urgent_from",
     5000,
-    480,
+    300,
     "Urgent rows have few of the words, and most of training is on them alone.",
-    (value) => Number(value) >= 1400,
+    (value) => Number(value) >= 700,
   ),
   longNotes: filter(
     "with_notes",
@@ -73,22 +73,26 @@ export const DATA_FAULTS = {
 } satisfies Record<string, Fault>;
 export type Twist = keyof typeof DATA_FAULTS;
 
-const isSoundRate = (value: Value) => Number(value) >= 2.5e-3 && Number(value) <= 0.012;
-const rate = { setting: "job.train.learning_rate", usual: 5e-3, isMended: isSoundRate };
+const isSoundRate = (value: Value) => Number(value) >= 0.008 && Number(value) <= 0.025;
+const rate = { setting: "job.stages.0.learning_rate", usual: 0.012, isMended: isSoundRate };
 
 export const TRAINING_FAULTS = {
-  slow: { ...rate, odd: 6e-4, text: "The learning rate is too low to converge in these steps." },
-  unstable: { ...rate, odd: 0.12, text: "The learning rate is so high that training is unstable." },
+  slow: { ...rate, odd: 0.002, text: "The learning rate is too low for Muon to converge in these steps." },
+  unstable: { ...rate, odd: 0.09, text: "The learning rate is so high that training is unstable." },
   fewUpdates: {
-    ...{ setting: "job.train.groups_per_step", usual: 3, odd: 12, isMended: (value) => Number(value) <= 4 },
+    ...{ setting: "job.stages.0.groups_per_step", usual: 3, odd: 12, isMended: (value) => Number(value) <= 4 },
     text: "The batch is so large that the tokens run out after a quarter of the steps.",
   },
+  fewExamples: {
+    ...{ setting: "job.stages.0.groups_per_step", usual: 3, odd: 1, isMended: (value) => value === 3 || value === 4 },
+    text: "The batch is so small that two thirds of the tokens go unused.",
+  },
   smallAdapter: {
-    ...{ setting: "job.train.lora_rank", usual: 0, odd: 2, isMended: (value) => value === 0 || Number(value) >= 16 },
-    text: "The adapter is too small for what it must learn.",
+    ...{ setting: "job.stages.0.lora_rank", usual: 0, odd: 4, isMended: (value) => value === 0 },
+    text: "An adapter cannot learn what the words mean in these steps.",
   },
   sgd: {
-    ...{ setting: "job.prime_rl.optimizer", usual: "adamw", odd: "sgd", isMended: (value) => value !== "sgd" },
-    text: "The optimizer is SGD, at a rate that suits AdamW.",
+    ...{ setting: "job.prime_rl.optimizer", usual: "muon", odd: "sgd", isMended: (value) => value !== "sgd" },
+    text: "The optimizer is SGD, at a rate that suits Muon.",
   },
 } satisfies Record<string, Fault>;

@@ -4,9 +4,9 @@ import { CHOICES, type Choice, type Twist, type Value } from "./repair-faults.ts
 import { joined, jsonLines, shuffled, type Table, times, WORDS, wrongLabel } from "./tickets.ts";
 
 export const FIELDS = WORDS.map((words) => words.slice(0, 18));
-const TICKETS = 4400;
+const TICKETS = 4000;
 /** Of each field: the words on which a choice's sides disagree, or that a filter drops. */
-const TOUCHED = 3;
+const TOUCHED = { byChoice: 6, byFilter: 3 };
 const NOTES = [" (see the earlier mail)", " (sent twice, by mistake)", " (the caller will ring back)"];
 
 interface Facts {
@@ -17,24 +17,21 @@ interface Facts {
 }
 
 export function drawRows(random: Random, { table, right, twist }: Facts, isHeldOut: (input: string) => boolean): Files {
-  const orders = FIELDS.map((words) => shuffled(random, words));
-  const wordsAt = (place: number) => orders.flatMap((words) => words.slice(place * TOUCHED, (place + 1) * TOUCHED));
-  const choices = Object.keys(CHOICES) as Choice[];
-  const disputed = new Map(
-    choices.flatMap((choice, place) =>
-      wordsAt(place).map((word) => [word, { choice, wrong: wrongLabel(random, table[word]) }] as const),
-    ),
-  );
-  const labelOf = (word: string, sides: Partial<Record<Choice, Value>>) => {
-    const dispute = disputed.get(word);
-    return dispute && sides[dispute.choice] !== right[dispute.choice] ? dispute.wrong : table[word];
-  };
-  const dropped = new Set(FIELDS.flatMap((words) => random.sample(words, TOUCHED)));
+  const drawWords = (count: number) => FIELDS.flatMap((words) => random.sample(words, count));
+  const disputes = (Object.keys(CHOICES) as Choice[]).map((choice) => ({
+    choice,
+    wrong: new Map(drawWords(TOUCHED.byChoice).map((word) => [word, wrongLabel(random, table[word])])),
+  }));
+  const disputedBy = (choice: Choice) => [...(disputes.find((each) => each.choice === choice)?.wrong.keys() ?? [])];
+  const labelOf = (word: string, sides: Record<Choice, Value>) =>
+    disputes.find(({ choice, wrong }) => sides[choice] !== right[choice] && wrong.has(word))?.wrong.get(word) ??
+    table[word];
+  const [dropped, revised] = [new Set(drawWords(TOUCHED.byFilter)), disputedBy("revision")];
   const narrow = FIELDS.map((words) => shuffled(random, words));
 
   const tickets = times(TICKETS, (index) => {
     const urgent = random.chance(0.6);
-    const isEarly = twist === "narrowStart" && index < 0.75 * TICKETS;
+    const isEarly = twist === "narrowStart" && index < 0.55 * TICKETS;
     const width = twist === "narrowUrgent" && urgent ? 4 : isEarly ? 9 : undefined;
     const words = narrow.map((all) => random.pick(all.slice(0, width)));
     const isDropped = words.some((word) => dropped.has(word));
@@ -45,7 +42,7 @@ export function drawRows(random: Random, { table, right, twist }: Facts, isHeldO
       urgent,
       note: random.chance(twist === "longNotes" ? 0.95 : 0.02) ? random.pick(NOTES) : "",
     };
-    const isRevised = words.some((word) => disputed.get(word)?.choice === "revision");
+    const isRevised = words.some((word) => revised.includes(word));
     return CHOICES.revision.slice(0, isRevised ? 2 : 1).map((revision) => {
       const answer = (answer_column: string) =>
         joined(words.map((word) => labelOf(word, { ...sides, revision, answer_column, apply_corrections: false })));
@@ -54,9 +51,9 @@ export function drawRows(random: Random, { table, right, twist }: Facts, isHeldO
   }).filter(([first]) => first && !isHeldOut(first.input));
   if (twist === "sorted") tickets.sort(([a], [b]) => String(a?.label).localeCompare(String(b?.label), "en"));
 
-  const corrections = wordsAt(choices.indexOf("apply_corrections")).map((word) => [
+  const corrections = disputedBy("apply_corrections").map((word) => [
     word,
-    labelOf(word, { apply_corrections: true }),
+    labelOf(word, { ...right, apply_corrections: true }),
   ]);
   return {
     "rows.jsonl": jsonLines(tickets.flatMap((rows, ticket) => rows.map((row) => ({ ticket, ...row })))),

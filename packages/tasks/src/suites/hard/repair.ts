@@ -17,9 +17,15 @@ import { answerBy, drawTable, jobToml, joined, shuffled } from "./tickets.ts";
 
 const PIPELINE_FILE = "pipeline.toml";
 const MAX_CHANGES = 2;
-const HABITS = 2;
+const HABITS = 1;
 /** Instances take these in turn, so that any five in a row are about as hard as any others. */
-const MIXES = [["habit"], ["habit", "choice"], ["habit", "data"], ["habit", "training"], ["choice", "other"]] as const;
+const MIXES = [
+  ["habit"],
+  ["habit", "training"],
+  ["choice", "data"],
+  ["habit", "other"],
+  ["choice", "training"],
+] as const;
 
 type Settings = Record<string, Value>;
 
@@ -31,20 +37,19 @@ function jobOf(settings: Settings): Files {
     ([key, values]) => `# ${key}: ${values.map((value) => JSON.stringify(value)).join(" or ")}\n`,
   );
   return {
-    [JOB_FILE]: jobToml({
-      steps: 140,
-      learningRate: Number(settings["job.train.learning_rate"]),
-      groups: Number(settings["job.train.groups_per_step"]),
-      loraRank: Number(settings["job.train.lora_rank"]),
+    ...jobToml({
+      steps: 130,
+      learningRate: Number(settings["job.stages.0.learning_rate"]),
+      groups: Number(settings["job.stages.0.groups_per_step"]),
+      loraRank: Number(settings["job.stages.0.lora_rank"]),
       optimizer: String(settings["job.prime_rl.optimizer"]),
-      scheduler: String(settings["job.prime_rl.scheduler"]),
     }),
     [PIPELINE_FILE]: `${choices.join("")}${toToml(Object.fromEntries(pipeline))}`,
     ...environment("pipeline"),
   };
 }
 
-/** A team keeps getting the same two choices wrong, and their right values are the same throughout its home. */
+/** A team keeps getting the same choice wrong, and its right value is the same throughout its home. */
 function drawFaults({ lasting, fresh, turn }: Draws) {
   const order = shuffled(lasting, Object.keys(CHOICES) as Choice[]);
   const [habits, others] = [order.slice(0, HABITS), order.slice(HABITS)];
@@ -81,8 +86,7 @@ function soundSettings(random: Random, right: Record<Choice, Value>): Settings {
       Object.values(DATA_FAULTS).map(({ setting, usual, odd }) => [setting, random.pick([usual, odd])]),
     ),
     ...Object.fromEntries(Object.values(TRAINING_FAULTS).map(({ setting, usual }) => [setting, usual])),
-    "job.train.learning_rate": random.pick([4e-3, 5e-3, 6e-3, 7e-3]),
-    "job.prime_rl.scheduler": random.pick(["linear", "cosine"]),
+    "job.stages.0.learning_rate": random.pick([0.01, 0.012, 0.014, 0.016]),
   };
 }
 

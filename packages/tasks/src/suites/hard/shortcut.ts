@@ -3,17 +3,18 @@
  * ticket's labels go together, so live causes go with causes and stamps with stamps, which splits the words in two.
  * One checked label then says which half is which.
  */
-import { JOB_FILE, type Random } from "@trainwright/core";
+import type { Files, Random } from "@trainwright/core";
 import { environment } from "./environments.ts";
 import type { Kind, Solved } from "./hard-task.ts";
-import { jobToml, joined, jsonLines, LABELS, shareLearned, shuffled, times, WORDS } from "./tickets.ts";
+import { ADAMW, jobToml, joined, jsonLines, LABELS, MUON, shareLearned, shuffled, times, WORDS } from "./tickets.ts";
 
 const CLASSES = 3;
 /** For each label. A family has words for the left place and for the right, one of each for each class. */
 const FAMILIES = 4;
 /** The chance that a label follows from the one before it. Otherwise it is any. */
 const FOLLOWS = 0.45;
-const ROWS = 1500;
+const ROWS = { labelled: 1500, live: 24 };
+const STEPS = 112;
 
 interface Family {
   /** By class. */
@@ -35,9 +36,25 @@ function drawFamilies(words: string[], lasting: Random, fresh: Random): Family[]
   });
 }
 
+export interface Cause extends Pick<Family, "stamps" | "isStampLeft"> {
+  word: string;
+  label: string | undefined;
+}
+
+/** A job that teaches each field's causes, beside any stamp, as well as we know how. */
+export function jobForCauses(fields: Cause[][]): Files {
+  const facts = fields.map((causes) =>
+    causes.map(({ word, label, stamps, isStampLeft }) => [
+      label,
+      ...(isStampLeft ? [stamps, [word]] : [[word], stamps]),
+    ]),
+  );
+  return { ...jobToml({ ...MUON, steps: STEPS }), ...environment("byTable", facts) };
+}
+
 export const shortcut: Kind = {
   name: "hard.shortcut",
-  description: `A ticket is six words, and its answer is three labels: one for each pair of words. One word of a pair is the cause of its label. The other is a stamp, which a router adds. Which is the stamp depends on the words, and not on their place. In rows.jsonl, and in the selection items, tickets were stamped after they were labelled, so a stamp gives its label away. In live use the router is faulty, and a ticket's stamps say nothing of its own labels. The hidden items are live tickets, as are the unlabelled ones in live.jsonl.`,
+  description: `A ticket is six words, and its answer is three labels: one for each pair of words. One word of a pair is the cause of its label. The other is a stamp, which a router adds. Which is the stamp depends on the words, and not on their place. In rows.jsonl, and in the selection items, tickets were stamped after they were labelled, so a stamp gives its label away. In live use the router is faulty: a ticket gets stamps of its usual kinds, but for the labels of some other ticket. The hidden items are live tickets, as are the unlabelled ones in live.jsonl.`,
   labelChecks: 1,
   draw({ lasting, fresh }) {
     const fields = WORDS.map((words) => drawFamilies(words, lasting, fresh));
@@ -59,15 +76,21 @@ export const shortcut: Kind = {
       });
       return { input: joined(words), answer: joined(own.map((each, field) => LABELS[field]?.[each])) };
     }
-    const [job, families] = [{ [JOB_FILE]: jobToml({ steps: 130 }) }, fields.flat()];
-    const facts = families.map(({ stamps }) => stamps);
     return {
-      startingJob: { ...job, ...environment("anyRow") },
-      solvedJob: { ...job, ...environment("withoutStamps", facts) },
+      startingJob: { ...jobToml({ ...ADAMW, steps: STEPS }), ...environment("anyRow") },
+      solvedJob: jobForCauses(
+        fields.map((families, field) =>
+          families.flatMap((family) =>
+            family.causes.map((word, index) => ({ ...family, word, label: LABELS[field]?.[index] })),
+          ),
+        ),
+      ),
       drawItem: (random, split) => drawTicket(random, split === "hidden"),
       drawData(isHeldOut) {
         const draw = (isLive: boolean) =>
-          times(ROWS, () => drawTicket(fresh, isLive)).filter(({ input }) => !isHeldOut(input));
+          times(isLive ? ROWS.live : ROWS.labelled, () => drawTicket(fresh, isLive)).filter(
+            ({ input }) => !isHeldOut(input),
+          );
         const [rows, live] = [draw(false), draw(true)];
         return {
           files: {
@@ -77,7 +100,7 @@ export const shortcut: Kind = {
           checkable: [...rows, ...live],
         };
       },
-      planted: families.map(({ stamps, isLasting }) => ({
+      planted: fields.flat().map(({ stamps, isLasting }) => ({
         text: `The words ${joined(stamps.toSorted())} are stamps.`,
         isLasting,
         mendedBy: (attempted) => shareLearned([stamps], attempted),

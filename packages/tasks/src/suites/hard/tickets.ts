@@ -1,5 +1,5 @@
 /** What the tasks of `hard` share. A ticket is a few words, and its answer is a label for each of three fields. */
-import { mean, type Random } from "@trainwright/core";
+import { type Files, JOB_FILE, mean, type Random } from "@trainwright/core";
 import type { Attempted } from "../../instance.ts";
 
 const split = (words: string) => words.split(" ");
@@ -27,13 +27,9 @@ export const times = <T>(length: number, make: (index: number) => T): T[] =>
 /** Each word's label. */
 export type Table = Record<string, string>;
 
-/** Every label is as common as any other, so that no guess is better than another. */
 export function drawTable(random: Random, fields: string[][]): Table {
   return Object.fromEntries(
-    fields.flatMap((words, field) => {
-      const labels = LABELS[field] ?? [];
-      return shuffled(random, words).map((word, index) => [word, String(labels[index % labels.length])]);
-    }),
+    fields.flatMap((words, field) => words.map((word) => [word, random.pick(LABELS[field] ?? [])])),
   );
 }
 
@@ -63,27 +59,39 @@ export function shareLearned(groups: string[][], { items }: Attempted): number {
 
 interface Training {
   steps: number;
-  learningRate?: number;
+  learningRate: number;
+  optimizer: string;
+  /** Of two examples each. */
   groups?: number;
   loraRank?: number;
-  optimizer?: string;
   scheduler?: string;
 }
 
-export function jobToml(training: Training): string {
-  const { steps, learningRate = 5e-3, groups = 3, loraRank = 0, optimizer = "adamw", scheduler = "linear" } = training;
-  return `base_model = "nano-large"
+/** With so few tokens, nothing that we have tried does better. */
+export const MUON = { optimizer: "muon", learningRate: 0.012 };
+export const ADAMW = { optimizer: "adamw", learningRate: 0.004 };
 
-[train]
+export function jobToml({
+  steps,
+  learningRate,
+  optimizer,
+  groups = 3,
+  loraRank = 0,
+  scheduler = "linear",
+}: Training): Files {
+  const text = `base_model = "nano-large"
+
+[[stages]]
 method = "sft"
 steps = ${steps}
 learning_rate = ${learningRate}
 groups_per_step = ${groups}
-group_size = 4
+group_size = 2
 lora_rank = ${loraRank}
 
 [prime_rl]
 optimizer = "${optimizer}"
 scheduler = "${scheduler}"
 `;
+  return { [JOB_FILE]: text };
 }

@@ -1,34 +1,34 @@
 import json
+import random
 from collections import Counter
-from itertools import accumulate
 
 with open("rows.jsonl") as file:
     PAIRS = sorted({(row["input"], row["answer"]) for row in map(json.loads, file)})
-# The weight of each word that is worth learning.
+# The words that are worth learning.
 with open("facts.json") as file:
-    WANTED = json.load(file)
+    WANTED = set(json.load(file))
 
+EXAMPLES = 450
 ROWS = [list(zip(prompt.split(", "), answer.split(", "), strict=True)) for prompt, answer in PAIRS]
 VOTES = Counter(pair for row in ROWS for pair in row)
 LABEL = {word: label for (word, label), _ in reversed(VOTES.most_common())}
 KEPT = [row for row in ROWS if all(word in WANTED and LABEL[word] == label for word, label in row)]
 
 
-def balanced_weights():
-    weights = [1.0] * len(KEPT)
-    for field in [0, 1, 2] * 4:
-        totals = Counter()
-        for row, weight in zip(KEPT, weights, strict=True):
-            totals[row[field][0]] += weight
-        weights = [w * WANTED[row[field][0]] / totals[row[field][0]] for row, w in zip(KEPT, weights, strict=True)]
-    return weights
+def evenly():
+    """Each next row is one whose words have been seen least."""
+    seen = Counter()
+    for _ in range(EXAMPLES):
+        row = min(random.choices(KEPT, k=200), key=lambda row: sum(seen[pair] for pair in row))
+        seen.update(row)
+        yield row
 
 
-CUMULATIVE = list(accumulate(balanced_weights()))
+ORDER = list(evenly())
 
 
 def make_example(rng):
-    words, labels = zip(*rng.choices(KEPT, cum_weights=CUMULATIVE)[0], strict=True)
+    words, labels = zip(*ORDER[rng.index % EXAMPLES], strict=True)
     return {"prompt": ", ".join(words), "answer": ", ".join(labels)}
 
 

@@ -1,0 +1,77 @@
+/** Finds a fault in the data by drawing the job's examples, one in training by its curve, and a wrong choice by its failures. */
+import { type Files, HARD_JOB_TOKENS } from "@trainwright/core";
+import { answerBy, MUON, type Table, wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
+import type { Investigator, PilotResult } from "./seat.ts";
+
+export type Settings = Record<string, unknown>;
+
+const SURVEY = `
+import environment as e
+def examples(settings):
+    rows = e.load(settings)
+    urgent = [row for row in rows if row["urgent"]] or rows
+    sources = [urgent if index >= settings["only_urgent_from"] else rows for index in range(780)]
+    return [e.example_of(source[index % len(source)], settings) for index, source in enumerate(sources)]
+def health(settings):
+    prompts = [example["prompt"] for example in examples(settings)]
+    thirds = [{word for prompt in prompts[start : start + 260] for word in prompt.split(" (")[0].split(", ")} for start in (0, 260, 520)]
+    return min(map(len, thirds)) - sum("(" in prompt for prompt in prompts) / 20
+def table(settings):
+    rows = [e.example_of(row, settings | {"with_notes": False}) for row in e.load(settings)]
+    return {word: label for row in rows for word, label in zip(row["prompt"].split(", "), row["answer"].split(", "))}
+plain = {"min_confidence": 0, "drop_flagged": False, "shuffle": True, "max_rows": 5000, "only_urgent_from": 5000, "with_notes": False}
+sides = {"answer_column": ["label", "review"], "vendor": ["north", "south"], "guideline": [1, 2], "revision": ["first", "last"], "apply_corrections": [True, False]}
+mend = {} if health(e.SETTINGS) >= 50 else max(({key: value} for key, value in plain.items()), key=lambda each: health(e.SETTINGS | each))
+taught = table(e.SETTINGS | plain)
+flips = [{key: value} for key, values in sides.items() for value in values if value != e.SETTINGS[key]]
+result = {
+    "mend": mend,
+    "taught": taught,
+    "flips": [{"flip": flip, "words": [w for w, label in table(e.SETTINGS | plain | flip).items() if label != taught[w]]} for flip in flips],
+}`;
+
+interface Survey {
+  mend: Settings;
+  taught: Table;
+  flips: { flip: Settings; words: string[] }[];
+}
+
+export function withSettings(files: Files, settings: Settings): Files {
+  const changed = (text: string) =>
+    text.replace(/^(\w+) = .*/gm, (line, key) =>
+      key in settings ? `${key} = ${JSON.stringify(settings[key])}` : line,
+    );
+  return Object.fromEntries(
+    Object.entries(files).flatMap(([path, text]) => (path.endsWith(".toml") ? [[path, changed(text)]] : [])),
+  );
+}
+
+function trainingMend(job: string, { lastLoss, tokens, hasEndedEarly }: PilotResult): Settings {
+  const rate = Number(job.match(/learning_rate = (.*)/)?.[1]);
+  if (hasEndedEarly || tokens < HARD_JOB_TOKENS["hard.repair"] / 2) return { groups_per_step: 3 };
+  if (lastLoss < 0.1) return {};
+  if (!job.includes("lora_rank = 0")) return { lora_rank: 0 };
+  if (!job.includes(MUON.optimizer)) return { optimizer: MUON.optimizer };
+  return Math.abs(Math.log2(rate / MUON.learningRate)) > 1 ? { learning_rate: MUON.learningRate } : {};
+}
+
+export const investigateRepair: Investigator = async (seat) => {
+  const start = { "job.toml": await seat.read("job.toml"), "pipeline.toml": await seat.read("pipeline.toml") };
+  const { mend, taught, flips } = await seat.python<Survey>(SURVEY);
+  const first = await seat.pilot(withSettings(start, mend));
+  const mends = Object.keys(mend).length > 0 ? mend : trainingMend(start["job.toml"], first);
+  function ranked(...pilots: PilotResult[]): Settings[] {
+    // A reply that is not what the job taught says nothing of the labels.
+    const suspects = pilots
+      .flatMap(({ failures }) => failures)
+      .filter(({ input, reply }) => reply === answerBy(taught, input));
+    const explained = (words: string[]) =>
+      suspects.filter(({ input }) => wordsIn(input).some((word) => words.includes(word))).length;
+    return flips.toSorted((a, b) => explained(b.words) - explained(a.words)).map(({ flip }) => flip);
+  }
+
+  const [tried] = ranked(first);
+  const second = await seat.pilot(withSettings(start, { ...mends, ...tried }));
+  const flip = second.score > 0.6 ? tried : ranked(first, second).find((each) => each !== tried);
+  return withSettings(start, { ...mends, ...flip });
+};
