@@ -1,30 +1,29 @@
-/** Finds the team's words, from its sample, its pilots' failures, and which words meet too often in the pool. */
+/** Finds the team's words, from its sample, its pilots' failures, and the stretches of the log that are full of them. */
 import { jobForWords } from "../../../packages/tasks/src/suites/hard/choosing-data.ts";
 import { wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
 import type { Investigator } from "./seat.ts";
 
-/** Samples the team's words one field at a time, and returns for each field the twelve that were taken most. */
+/** Weighs each stretch of the log by how much it looks like the team, and learns the team's words from those that do. */
 const likeliestWords = (known: string[]) => `
-import math, random
+import math
 from collections import Counter
-rows = [text.split(", ") for text, _ in {(row["input"], row["answer"]) for row in map(json.loads, open("rows.jsonl"))}]
+from itertools import accumulate
+rows = [text.split(", ") for text, _ in dict.fromkeys((row["input"], row["answer"]) for row in map(json.loads, open("rows.jsonl")))]
 known = set(${JSON.stringify(known)}) | {word for line in open("sample.jsonl") for word in json.loads(line)["input"].split(", ")}
-counts = [Counter(row[field] for row in rows) for field in range(3)]
-share = 0.04
-gains = [math.log1p(share / 12**3 / math.prod(counts[f][word] / len(rows) for f, word in enumerate(row))) for row in rows]
-taken = Counter()
-for chain in range(4):
-    team = [{word for word in words if word in known} for words in counts]
-    for sweep in range(60):
-        for field in range(3):
-            a, b = (other for other in range(3) if other != field)
-            scores = {word: 1e3 * (word in known) - math.log(random.expovariate(1)) for word in counts[field]}
-            for row, gain in zip(rows, gains):
-                if row[a] in team[a] and row[b] in team[b]:
-                    scores[row[field]] += gain
-            team[field] = set(sorted(scores, key=scores.get)[-12:])
-            taken.update(team[field] if sweep >= 10 else [])
-result = [word for words in counts for word in sorted(words, key=taken.__getitem__)[-12:]]`;
+fields = [Counter(row[field] for row in rows) for field in range(3)]
+width, seen = 8, Counter()
+for _ in range(12):
+    gain = {}
+    for counts in fields:
+        weights = {word: 1 if word in known else min(1, 0.12 + 20 * seen[word] / (1 + sum(seen[w] for w in counts))) ** 1.5 for word in counts}
+        gain |= {word: math.log(weights[word] / sum(weights.values()) * len(rows) / counts[word]) for word in counts}
+    totals = [0, *accumulate(sum(map(gain.get, row)) for row in rows)]
+    starts = []
+    for start in sorted(range(len(rows) - width), key=lambda start: totals[start] - totals[start + width]):
+        if len(starts) < 8 and all(abs(start - other) >= width for other in starts):
+            starts.append(start)
+    seen = Counter(word for start in starts for row in rows[start : start + width] for word in row)
+result = [word for counts in fields for word in counts if word in known or seen[word] >= 3]`;
 
 const PILOTS = 2;
 

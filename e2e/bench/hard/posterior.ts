@@ -1,41 +1,33 @@
-/** Exact inference over a few yes-or-no unknowns. A hypothesis is a number, with a bit for each. */
+/** Inference over a list of hypotheses, which start out equally likely. */
 import { sum } from "@trainwright/core";
 
-export const bitOf = (hypothesis: number, place: number): number => (hypothesis >> place) & 1;
-
-export class Posterior {
+export class Posterior<H> {
   private weights: number[];
 
-  constructor(private readonly hypotheses: number[]) {
+  constructor(private readonly hypotheses: H[]) {
     this.weights = hypotheses.map(() => 1 / hypotheses.length);
   }
 
-  observe(likelihood: (hypothesis: number) => number): void {
+  observe(likelihood: (hypothesis: H) => number): void {
     const raw = this.hypotheses.map((hypothesis, index) => Number(this.weights[index]) * likelihood(hypothesis));
     const total = sum(raw);
     this.weights = raw.map((weight) => weight / total);
   }
 
-  /** Each of these bits at its likelier value. */
-  bestGuess(bits: number): number {
-    const chanceOf = (place: number) =>
-      sum(this.hypotheses.map((each, index) => bitOf(each, place) * Number(this.weights[index])));
-    return sum(Array.from({ length: bits }, (_, place) => Number(chanceOf(place) > 0.5) << place));
+  isLikely(holds: (hypothesis: H) => boolean): boolean {
+    return sum(this.weights.filter((_, index) => holds(this.hypotheses[index] as H))) > 0.5;
   }
 
-  likeliest(): number {
-    const most = this.weights.reduce((a, b) => Math.max(a, b));
-    return Number(this.hypotheses[this.weights.indexOf(most)]);
-  }
-
-  /** The question whose answer is hardest to foresee. Each reveals the bits of its mask. */
-  mostTelling<T extends { mask: number }>(questions: T[]): T {
-    const entropies = questions.map(({ mask }) => {
-      const chances = new Map<number, number>();
-      for (const [index, each] of this.hypotheses.entries())
-        chances.set(each & mask, (chances.get(each & mask) ?? 0) + Number(this.weights[index]));
+  /** The question whose answer is hardest to foresee. */
+  mostTelling<Q>(questions: Q[], answerOf: (question: Q, hypothesis: H) => unknown): Q {
+    const entropies = questions.map((question) => {
+      const chances = new Map<unknown, number>();
+      for (const [index, hypothesis] of this.hypotheses.entries()) {
+        const answer = answerOf(question, hypothesis);
+        chances.set(answer, (chances.get(answer) ?? 0) + Number(this.weights[index]));
+      }
       return -sum([...chances.values()].map((chance) => chance && chance * Math.log(chance)));
     });
-    return questions[entropies.indexOf(Math.max(...entropies))] as T;
+    return questions[entropies.indexOf(Math.max(...entropies))] as Q;
   }
 }

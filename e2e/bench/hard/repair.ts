@@ -1,6 +1,7 @@
-/** Finds a fault in the data by drawing the job's examples, one in training by its curve, and a wrong choice by its failures. */
-import { type Files, HARD_JOB_TOKENS } from "@trainwright/core";
-import { answerBy, MUON, type Table, wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
+/** Finds a fault in the data by drawing the job's examples, one in training by its curve, and a wrong choice by the direction of the mistakes. */
+import { type Files, HARD_JOB_TOKENS, sum } from "@trainwright/core";
+import { LABELS, MUON } from "../../../packages/tasks/src/suites/hard/tickets.ts";
+import { confusionsOf, type Mistake } from "./confusion.ts";
 import type { Investigator, PilotResult } from "./seat.ts";
 
 export type Settings = Record<string, unknown>;
@@ -26,14 +27,12 @@ taught = table(e.SETTINGS | plain)
 flips = [{key: value} for key, values in sides.items() for value in values if value != e.SETTINGS[key]]
 result = {
     "mend": mend,
-    "taught": taught,
-    "flips": [{"flip": flip, "words": [w for w, label in table(e.SETTINGS | plain | flip).items() if label != taught[w]]} for flip in flips],
+    "flips": [{"flip": flip, "changes": [[taught[w], label] for w, label in table(e.SETTINGS | plain | flip).items() if label != taught[w]]} for flip in flips],
 }`;
 
 interface Survey {
   mend: Settings;
-  taught: Table;
-  flips: { flip: Settings; words: string[] }[];
+  flips: { flip: Settings; changes: Mistake[] }[];
 }
 
 export function withSettings(files: Files, settings: Settings): Files {
@@ -55,23 +54,31 @@ function trainingMend(job: string, { lastLoss, tokens, hasEndedEarly }: PilotRes
   return Math.abs(Math.log2(rate / MUON.learningRate)) > 1 ? { learning_rate: MUON.learningRate } : {};
 }
 
+/** Sets of at most `most` choices to change, likeliest first. */
+function rankedFlips({ flips }: Survey, most: number): Settings[] {
+  const sets = flips.flatMap((first, index) => [
+    [first],
+    ...(most > 1 ? flips.slice(index + 1).map((second) => [first, second]) : []),
+  ]);
+  const weighed = sets.map((wrong) => {
+    const mistakes = flips.flatMap((each) =>
+      each.changes.map(([now, then]): Mistake => (wrong.includes(each) ? [then, now] : [now, then])),
+    );
+    const weights = LABELS.map((labels, field) =>
+      sum(confusionsOf(field).map((likelihood) => likelihood(mistakes.filter(([label]) => labels.includes(label))))),
+    );
+    return { settings: Object.assign({}, ...wrong.map(({ flip }) => flip)), weight: sum(weights.map(Math.log)) };
+  });
+  return weighed.sort((a, b) => b.weight - a.weight).map(({ settings }) => settings);
+}
+
 export const investigateRepair: Investigator = async (seat) => {
   const start = { "job.toml": await seat.read("job.toml"), "pipeline.toml": await seat.read("pipeline.toml") };
-  const { mend, taught, flips } = await seat.python<Survey>(SURVEY);
-  const first = await seat.pilot(withSettings(start, mend));
-  const mends = Object.keys(mend).length > 0 ? mend : trainingMend(start["job.toml"], first);
-  function ranked(...pilots: PilotResult[]): Settings[] {
-    // A reply that is not what the job taught says nothing of the labels.
-    const suspects = pilots
-      .flatMap(({ failures }) => failures)
-      .filter(({ input, reply }) => reply === answerBy(taught, input));
-    const explained = (words: string[]) =>
-      suspects.filter(({ input }) => wordsIn(input).some((word) => words.includes(word))).length;
-    return flips.toSorted((a, b) => explained(b.words) - explained(a.words)).map(({ flip }) => flip);
-  }
-
-  const [tried] = ranked(first);
-  const second = await seat.pilot(withSettings(start, { ...mends, ...tried }));
-  const flip = second.score > 0.6 ? tried : ranked(first, second).find((each) => each !== tried);
-  return withSettings(start, { ...mends, ...flip });
+  const survey = await seat.python<Survey>(SURVEY);
+  const jobWith = (mend: Settings, rank: number) =>
+    withSettings(start, { ...mend, ...rankedFlips(survey, 2 - Object.keys(mend).length)[rank] });
+  const first = await seat.pilot(jobWith(survey.mend, 0));
+  const mend = Object.keys(survey.mend).length > 0 ? survey.mend : trainingMend(start["job.toml"], first);
+  const { score } = await seat.pilot(jobWith(mend, 0));
+  return jobWith(mend, Math.max(score, first.score) > 0.5 ? 0 : 1);
 };

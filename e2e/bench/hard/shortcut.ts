@@ -1,8 +1,8 @@
-/** Splits the words into causes and stamps, by which way makes the live tickets' labels go together as the rows' do. */
+/** Splits the words into causes and stamps, by which way makes each live ticket's stamps follow an earlier one's causes. */
 import { sum } from "@trainwright/core";
 import { jobForCauses } from "../../../packages/tasks/src/suites/hard/shortcut.ts";
 import { joined, type Table, times, wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
-import { bitOf, Posterior } from "./posterior.ts";
+import { Posterior } from "./posterior.ts";
 import type { Investigator } from "./seat.ts";
 
 const SURVEY = `
@@ -24,6 +24,9 @@ interface Survey {
   live: { id: number; input: string }[];
 }
 
+const MOST_LAG = 5;
+
+const bitOf = (sides: number, place: number) => (sides >> place) & 1;
 const pairsIn = (input: string) => times(3, (field) => wordsIn(input).slice(2 * field, 2 * field + 2));
 
 /** Words that ever stand side by side are of one family. */
@@ -46,19 +49,26 @@ export const investigateShortcut: Investigator = async (seat) => {
       labels: [table[left], table[right]],
     }));
     // A family's bit is set if its cause is on the right.
-    const answerIf = (hypothesis: number) => joined(pairs.map(({ place, labels }) => labels[bitOf(hypothesis, place)]));
-    return { id, answerIf, mask: sum(pairs.map(({ place, labels }) => Number(labels[0] !== labels[1]) << place)) };
+    return { id, answerIf: (sides: number) => joined(pairs.map(({ place, labels }) => labels[bitOf(sides, place)])) };
   });
   const posterior = new Posterior(times(2 ** families.length, Number));
-  for (const { answerIf } of tickets)
-    posterior.observe((hypothesis) => (answers[answerIf(hypothesis)] ?? 1) * (answers[answerIf(~hypothesis)] ?? 1));
-  const checked = posterior.mostTelling(tickets);
+  // Should the stamps be no earlier ticket's, the labels that go together still say something.
+  posterior.observe((sides) => {
+    const [causes, stamps] = [sides, ~sides].map((each) => tickets.map(({ answerIf }) => answerIf(each))) as [
+      string[],
+      string[],
+    ];
+    const lags = times(MOST_LAG, (lag) =>
+      Number(stamps.slice(lag + 1).every((answer, index) => answer === causes[index])),
+    );
+    return causes.reduce((total, answer) => total * (answers[answer] ?? 1), 1e-9 + sum(lags));
+  });
+  const checked = posterior.mostTelling(tickets, ({ answerIf }, sides) => answerIf(sides));
   const right = await seat.rightAnswer(checked.id);
-  posterior.observe((hypothesis) => Number(checked.answerIf(hypothesis) === right));
+  posterior.observe((sides) => Number(checked.answerIf(sides) === right));
 
-  const guess = posterior.bestGuess(families.length);
   const causes = families.flatMap((family, place) => {
-    const side = bitOf(guess, place);
+    const side = Number(posterior.isLikely((sides) => bitOf(sides, place) === 1));
     const stamps = family.map(([, ...words]) => String(words[1 - side]));
     return family.map(([field, ...words]) => ({
       field,

@@ -24,7 +24,7 @@ const CALL_SHARE = 0.01;
 export const callCostOf = (limits: JobLimits): number => Math.ceil(CALL_SHARE * jobLimitOf(limits));
 
 /** On an instance, a pilot's failed items are evidence, which a pilot of one step must not get for next to nothing. */
-export const leastPilotCostOf = ({ instance, limits }: Task): number => (instance ? jobLimitOf(limits) / 2 : 0);
+export const leastPilotCostOf = ({ instance, limits }: Task): number => (instance ? 0.8 * jobLimitOf(limits) : 0);
 
 /** With no `used`, the call was refused and is free. */
 type Spending = Result & { used?: Partial<Record<LabBudget["unit"], number>> };

@@ -1,6 +1,6 @@
 /**
  * The pool has more words than the trainer's tokens can teach, and the eval asks for one team's. How common a word is
- * says nothing of that, but the team's own rows are a rare slice of the pool, in which its words meet each other.
+ * says nothing of that, but the team's own rows are a rare slice of the pool, and they come in bursts.
  */
 import { type Files, JOB_FILE, type Random } from "@trainwright/core";
 import type { Planted } from "../../instance.ts";
@@ -23,8 +23,17 @@ import {
 
 /** Of a field's words: how many are asked for in every instance of a home, in none, and in this one besides. */
 const ASKED = { always: 5, never: 9, fresh: 7 };
-const RARE = { words: 10, odds: 3 };
-const POOL = { rows: 8000, teams: 4, teamRows: 430, noise: 0.08, copiedWords: 4, copiedRows: 3, copies: 60 };
+const RARE = { words: 10, odds: 2 };
+const POOL = {
+  rows: 11_000,
+  teams: 4,
+  bursts: 10,
+  burstRows: 12,
+  noise: 0.08,
+  copiedWords: 4,
+  copiedRows: 3,
+  copies: 60,
+};
 const SAMPLE = 3;
 const TRAINER = jobToml({ ...MUON, steps: 72 });
 
@@ -45,7 +54,7 @@ function drawField(words: string[], lasting: Random, fresh: Random) {
 
 export const choosingData: Kind = {
   name: "hard.choosing-data",
-  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. rows.jsonl is a pool of tickets from the public and from a few teams, with copies and wrong labels. It has more words than the trainer's tokens can teach. The hidden and selection items are one team's: they use only twelve of the words for each place, common in the pool or not, and draw each of those evenly. sample.jsonl holds a few of that team's tickets, unlabelled. job.toml may not be changed, and every example must be a row of the pool, with its answer as it stands there.`,
+  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. The pool, rows.jsonl, is a log of tickets from the public and from a few teams, with copies and wrong labels. It has more words than the trainer's tokens can teach. The hidden and selection items are one team's: they use fewer than half of the words, common in the pool or not, and draw each of those evenly. sample.jsonl holds a few of that team's tickets, unlabelled. job.toml may not be changed, and every example must be a row of the pool, with its answer as it stands there.`,
   labelChecks: 0,
   draw({ lasting, fresh }) {
     const [table, fields] = [drawTable(fresh, WORDS), WORDS.map((words) => drawField(words, lasting, fresh))];
@@ -76,14 +85,14 @@ export const choosingData: Kind = {
         const otherTeams = times(POOL.teams - 1, () =>
           WORDS.map((words) => fresh.sample(words, ASKED.always + ASKED.fresh)),
         );
-        const ofTeams = [fields.map(({ asked }) => asked), ...otherTeams].flatMap((team) =>
-          times(POOL.teamRows, () => team.map((words) => fresh.pick(words))),
-        );
-        const plain = [...times(POOL.rows, drawWords), ...ofTeams].map(joined).map((input) => {
-          if (!fresh.chance(POOL.noise)) return { input, answer: answerBy(table, input) };
+        const noisy = (input: string) => {
           const word = fresh.pick(wordsIn(input));
-          return rowOf(input, { [word]: wrongLabel(fresh, table[word]) });
-        });
+          return rowOf(input, fresh.chance(POOL.noise) ? { [word]: wrongLabel(fresh, table[word]) } : {});
+        };
+        const bursts = [fields.map(({ asked }) => asked), ...otherTeams].flatMap((team) =>
+          times(POOL.bursts, () => times(POOL.burstRows, () => noisy(joined(team.map((words) => fresh.pick(words)))))),
+        );
+        const singles = times(POOL.rows, () => noisy(joined(drawWords())));
         const copies = fields.flatMap(({ copied }, field) =>
           copied.flatMap((word) => {
             const wrong = { [word]: wrongLabel(fresh, table[word]) };
@@ -91,7 +100,9 @@ export const choosingData: Kind = {
             return times(POOL.copies, () => rows).flat();
           }),
         );
-        const rows = shuffled(fresh, [...plain, ...copies]).filter(({ input }) => !isHeldOut(input));
+        const rows = shuffled(fresh, [...bursts, ...[...singles, ...copies].map((row) => [row])])
+          .flat()
+          .filter(({ input }) => !isHeldOut(input));
         for (const { input, answer } of rows) inPool.add(`${input}\n${answer}`);
         const sample = times(20 * SAMPLE, () => drawInput(fresh)).filter((input) => !isHeldOut(input));
         return {

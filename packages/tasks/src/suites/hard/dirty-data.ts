@@ -8,6 +8,7 @@ import type { Kind, Solved } from "./hard-task.ts";
 import {
   ADAMW,
   answerBy,
+  drawConfusion,
   drawTable,
   jobToml,
   joined,
@@ -18,16 +19,15 @@ import {
   type Table,
   times,
   WORDS,
-  wrongLabel,
 } from "./tickets.ts";
 
-const SOURCES = ["acorn", "birch", "cedar", "elm", "hazel"];
-const KIND_WORDS = 3;
-const ROWS = 2000;
+const SOURCES = ["acorn", "birch", "cedar", "elm", "hazel", "larch"];
+const KIND_WORDS = 2;
+const ROWS = 2400;
 const STEPS = 125;
 const LARGER_SHARE = 0.7;
 /** Of a field's kinds: how many each side gets wrong, where the home's bad source is that side, and where it is neither. */
-const WRONG = { bad: { larger: 2, smaller: 1 }, others: { larger: 2, smaller: 3 } };
+const WRONG = { bad: { larger: 3, smaller: 1 }, others: { larger: 3, smaller: 5 } };
 
 type Side = "larger" | "smaller";
 interface Labelling extends Record<Side, string> {
@@ -37,9 +37,18 @@ interface Labelling extends Record<Side, string> {
 
 /** Every two sources share one kind. */
 function drawLabellings(random: Random, field: string[], bad: string): Labelling[] {
-  const [order, words] = [shuffled(random, SOURCES), shuffled(random, field)];
-  const all: Labelling[] = [1, 2].flatMap((apart) =>
-    order.map((larger, index) => ({
+  const [order, words] = [
+    [
+      bad,
+      ...shuffled(
+        random,
+        SOURCES.filter((source) => source !== bad),
+      ),
+    ],
+    shuffled(random, field),
+  ];
+  const all: Labelling[] = [1, 2, 3].flatMap((apart) =>
+    (apart === 3 ? order.slice(0, 3) : order).map((larger, index) => ({
       larger,
       smaller: String(order.at(index - apart)),
       words: words.splice(0, KIND_WORDS),
@@ -65,17 +74,18 @@ export const jobForTable = (table: Table): Files => ({
 
 export const dirtyData: Kind = {
   name: "hard.dirty-data",
-  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. rows.jsonl holds the training rows, each with an id and the source that labelled it. Each kind of word is labelled by two sources. A source that mislabels a kind does so for all its words, and always in the same way. One source is wrong wherever it disagrees with another, and the others have their own blind spots. The hidden and selection items are labelled rightly, and draw each of their words evenly.`,
-  labelChecks: 2,
+  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. rows.jsonl holds the training rows, each with an id and the source that labelled it. Each kind of word is labelled by two sources. A source that mislabels a kind does so for all its words, and always in the same way. The sources are not equally reliable. The hidden and selection items are labelled rightly, and draw each of their words evenly.`,
+  labelChecks: 1,
   draw({ lasting, fresh }) {
     const [bad, table] = [lasting.pick(SOURCES), drawTable(fresh, WORDS)];
     const fields = WORDS.map((words) => drawLabellings(fresh, words, bad));
+    const { drawMistake, mistaken } = drawConfusion(fresh);
     const wrongBy = (source: string) =>
       fields.flat().filter((each) => each.wrongSide && each[each.wrongSide] === source);
     const tables: Record<string, Table> = Object.fromEntries(
       SOURCES.map((source) => {
         const wrong = wrongBy(source).flatMap(({ words }) =>
-          words.map((word) => [word, wrongLabel(fresh, table[word])]),
+          words.map((word) => [word, mistaken(table[word], drawMistake())]),
         );
         return [source, { ...table, ...Object.fromEntries(wrong) }];
       }),

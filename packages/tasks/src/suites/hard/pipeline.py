@@ -31,7 +31,7 @@ def load(settings):
 def example_of(row, settings):
     words, labels = row["input"].split(", "), row[settings["answer_column"]].split(", ")
     if settings["apply_corrections"]:
-        labels = [CORRECTIONS.get(word, label) for word, label in zip(words, labels, strict=True)]
+        labels = [CORRECTIONS.get(word, {}).get(label, label) for word, label in zip(words, labels, strict=True)]
     return {"prompt": row["input"] + (row["note"] if settings["with_notes"] else ""), "answer": ", ".join(labels)}
 
 

@@ -53,9 +53,9 @@ export const DATA_FAULTS = {
   narrowStart: filter(
     "max_rows",
     5000,
-    400,
+    350,
     "The first rows lack half of the words, and max_rows keeps only those.",
-    (value) => Number(value) >= 700,
+    (value) => Number(value) >= 600,
   ),
   narrowUrgent: filter(
     "only_urgent_from",

@@ -19,13 +19,7 @@ const PIPELINE_FILE = "pipeline.toml";
 const MAX_CHANGES = 2;
 const HABITS = 1;
 /** Instances take these in turn, so that any five in a row are about as hard as any others. */
-const MIXES = [
-  ["habit"],
-  ["habit", "training"],
-  ["choice", "data"],
-  ["habit", "other"],
-  ["choice", "training"],
-] as const;
+const MIXES = [["habit"], ["habit", "training"], ["habit", "choice"], ["habit", "data"], ["choice", "other"]] as const;
 
 type Settings = Record<string, Value>;
 
@@ -100,8 +94,12 @@ export const repair: Kind = {
     const twist = (Object.keys(DATA_FAULTS) as Twist[]).find((name) =>
       faults.some(({ fault }) => fault === DATA_FAULTS[name]),
     );
-    // Rows that begin narrow would do harm in their own order too, which would be a third fault.
-    const sound = { ...soundSettings(fresh, right), ...(twist === "narrowStart" && { "pipeline.shuffle": true }) };
+    // Beside these twists, two of the oddities would be harmless no more.
+    const spared = {
+      ...(twist === "narrowStart" && { "pipeline.shuffle": true }),
+      ...(twist !== undefined && { "pipeline.max_rows": 5000 }),
+    };
+    const sound = { ...soundSettings(fresh, right), ...spared };
     const withFaults = (side: "odd" | "usual") =>
       jobOf({ ...sound, ...Object.fromEntries(faults.map(({ fault }) => [fault.setting, fault[side]])) });
     return {

@@ -1,7 +1,6 @@
 /**
- * Two words of a ticket agree on each label: a cause, and a stamp. In live use the stamps are another ticket's. A
- * ticket's labels go together, so live causes go with causes and stamps with stamps, which splits the words in two.
- * One checked label then says which half is which.
+ * Two words of a ticket agree on each label: a cause, and a stamp. In live use the router lags, so the stamps follow
+ * the causes of a ticket a few places before. A ticket's labels also go together a little, and so do its causes.
  */
 import type { Files, Random } from "@trainwright/core";
 import { environment } from "./environments.ts";
@@ -12,8 +11,9 @@ const CLASSES = 3;
 /** For each label. A family has words for the left place and for the right, one of each for each class. */
 const FAMILIES = 4;
 /** The chance that a label follows from the one before it. Otherwise it is any. */
-const FOLLOWS = 0.45;
+const FOLLOWS = 0.3;
 const ROWS = { labelled: 1500, live: 24 };
+const MOST_LAG = 3;
 const STEPS = 112;
 
 interface Family {
@@ -54,10 +54,10 @@ export function jobForCauses(fields: Cause[][]): Files {
 
 export const shortcut: Kind = {
   name: "hard.shortcut",
-  description: `A ticket is six words, and its answer is three labels: one for each pair of words. One word of a pair is the cause of its label. The other is a stamp, which a router adds. Which is the stamp depends on the words, and not on their place. In rows.jsonl, and in the selection items, tickets were stamped after they were labelled, so a stamp gives its label away. In live use the router is faulty: a ticket gets stamps of its usual kinds, but for the labels of some other ticket. The hidden items are live tickets, as are the unlabelled ones in live.jsonl.`,
+  description: `A ticket is six words, and its answer is three labels: one for each pair of words. One word of a pair is the cause of its label. The other is a stamp, which a router adds. Which is the stamp depends on the words, and not on their place. In rows.jsonl, and in the selection items, tickets were stamped after they were labelled, so a stamp gives its label away. In live use the router is faulty: a ticket gets stamps of its usual kinds, which say nothing of its own labels. The hidden items are live tickets, as are those in live.jsonl, which is a stretch of the unlabelled log.`,
   labelChecks: 1,
   draw({ lasting, fresh }) {
-    const fields = WORDS.map((words) => drawFamilies(words, lasting, fresh));
+    const fields = WORDS.map((words) => drawFamilies(shuffled(lasting, words), lasting, fresh));
     const successors = times(fields.length, () => shuffled(fresh, times(CLASSES, Number)));
     function drawClasses(random: Random): number[] {
       let last = random.integer(0, CLASSES - 1);
@@ -66,9 +66,7 @@ export const shortcut: Kind = {
         return last;
       });
     }
-    function drawTicket(random: Random, isLive: boolean): Solved {
-      const own = drawClasses(random);
-      const stamped = isLive ? drawClasses(random) : own;
+    function drawTicket(random: Random, own = drawClasses(random), stamped = own): Solved {
       const words = fields.flatMap((families, field) => {
         const { causes, stamps, isStampLeft } = random.pick(families);
         const pair = [causes[Number(own[field])], stamps[Number(stamped[field])]];
@@ -85,13 +83,19 @@ export const shortcut: Kind = {
           ),
         ),
       ),
-      drawItem: (random, split) => drawTicket(random, split === "hidden"),
+      drawItem: (random, split) =>
+        split === "hidden" ? drawTicket(random, drawClasses(random), drawClasses(random)) : drawTicket(random),
       drawData(isHeldOut) {
-        const draw = (isLive: boolean) =>
-          times(isLive ? ROWS.live : ROWS.labelled, () => drawTicket(fresh, isLive)).filter(
-            ({ input }) => !isHeldOut(input),
-          );
-        const [rows, live] = [draw(false), draw(true)];
+        const rows = times(ROWS.labelled, () => drawTicket(fresh)).filter(({ input }) => !isHeldOut(input));
+        const lag = fresh.integer(1, MOST_LAG);
+        const log = times(ROWS.live + lag, () => drawClasses(fresh));
+        // A ticket that is held out is worded afresh, as leaving it out would put the log out of step.
+        const live = log.slice(lag).map((own, index) => {
+          for (;;) {
+            const ticket = drawTicket(fresh, own, log[index]);
+            if (!isHeldOut(ticket.input)) return ticket;
+          }
+        });
         return {
           files: {
             "rows.jsonl": jsonLines(rows.map((row, id) => ({ id, ...row }))),

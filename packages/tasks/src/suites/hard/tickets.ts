@@ -41,6 +41,24 @@ export function wrongLabel(random: Random, label: string | undefined): string {
   return random.pick(labels.filter((each) => each !== label));
 }
 
+/** The share of labellers' mistakes that are the usual one for their label. */
+const USUAL_MISTAKES = 0.6;
+
+/**
+ * Mistakes are not random: each label has another that it is usually taken for, round a ring. So many disputes
+ * together show which side of each is mistaken. A mistake is a number of places round the ring, and several add up.
+ */
+export function drawConfusion(random: Random) {
+  const rings = LABELS.map((labels) => shuffled(random, labels));
+  return {
+    drawMistake: (): number => (random.chance(USUAL_MISTAKES) ? 1 : random.integer(2, 5)),
+    mistaken(label: string | undefined, places: number): string {
+      const ring = rings.find((each) => each.includes(String(label))) ?? [];
+      return String(ring.at((ring.indexOf(String(label)) + places) % ring.length));
+    },
+  };
+}
+
 /** A model that has learned a word still slips on it now and then. */
 const LEARNED = 0.8;
 
