@@ -43,7 +43,7 @@ realTest("an MCP client plays an episode with a pilot, through a worker's restar
   const stop = app.startWorker({ nodeUrls: [node] });
   const first = await connectClient(app);
   expect((await first.client.listTools()).tools.map(({ name }) => name).join(" ")).toBe(
-    "list_suites start_episode list_files read_file write_file edit_file get_baseline_scores submit_job run_python sample_model run_pilot get_result",
+    "list_suites start_episode list_files read_file write_file edit_file get_baseline_scores submit_job run_python count_tokens sample_model run_pilot inspect_pilot check_label stop_pilot get_result",
   );
   expect(await first.ask("run_pilot")).toContain("Call start_episode first");
   expect(await first.ask("start_episode", { task: CIPHER.name })).toMatch(
@@ -113,6 +113,64 @@ realTest(
   },
 );
 
+realTest("the lab foretells a job's tokens, stops a pilot at a step, and shows each step", async ({ app }) => {
+  app.startWorker();
+  const agent = new Outsider(app.api);
+  expect((await agent.start({ task: CIPHER.name })).text).toContain("A pilot that the probe refuses costs 120 tokens");
+  await agent.write(withSteps(CIPHER.referenceJob, 200));
+  expect((await agent.call("count_tokens")).text).toMatch(
+    /72 tokens a step.*14,400 tokens.*Of its 200 steps, 166 fit.*left: 35,880/s,
+  );
+  expect((await agent.call("run_pilot", { stop_after: 5 })).text).toMatch(
+    /360 tokens in 5 steps, of the 200 that you planned\..*left: 35,520/s,
+  );
+  // The rate is still rising, as the schedule is that of all 200 steps.
+  expect((await agent.call("inspect_pilot", { pilot: 1, from_step: 4 })).text).toMatch(
+    /^step, loss, .*gradient norm, learning rate, tokens so far\n4, .*, 288\n5, .*, 4e-4, 360$/,
+  );
+  expect((await agent.call("inspect_pilot", { pilot: 1 })).text).toContain("An example from step 1:\n  user:");
+  expect((await agent.call("inspect_pilot", { pilot: 2 })).text).toBe("Error: You have run 1 pilot.");
+
+  await agent.write({
+    "job.toml": 'base_model = "nano-large"\n[train]\nsteps = 2\nlearning_rate = 1e-4\ngroups_per_step = 2\n',
+  });
+  const [least, most] = [...(await agent.call("count_tokens")).text.match(/In all: about (\d+) to (\d+)/)]
+    .slice(1)
+    .map(Number);
+  const used = Number((await agent.call("run_pilot")).text.match(/trained on (\d+)/)?.[1]);
+  expect([least <= used, used <= most]).toEqual([true, true]);
+});
+
+test("a client stops a pilot that is under way, which frees its node and costs what it has used", async ({ app }) => {
+  let isHeld = true;
+  const node = await relay(app.runtimes.nodeUrls[0], async ({ path, forward }) => {
+    if (isHeld && path.includes("/replies/9")) await new Promise(() => {});
+    return forward();
+  });
+  app.startWorker({ nodeUrls: [node] });
+  const [player, other] = [new Player(async () => app), new Player(async () => app)];
+  const agent = new Outsider(app.api);
+  const { state } = await agent.start({ task: CIPHER.name });
+  await agent.write(withSteps(CIPHER.referenceJob, 6));
+  await player.start({ task: CIPHER.name, agent: "script", lab: true });
+  expect([await other.stopPilot().catch(String), (await player.stopPilot()).paragraphs]).toEqual([
+    expect.stringContaining("Call start_episode first"),
+    ["No pilot is running."],
+  ]);
+  await app.api.play.takeTurn({ episodeId: String(state?.episodeId), name: "run_pilot", arguments: "{}" });
+  await expect.poll(() => app.db.jobStep.count()).toBe(4);
+  isHeld = false;
+
+  const { paragraphs } = await player.stopPilot();
+  const [{ tokens }] = await findJobs(app.db, {});
+  expect([tokens > 0, paragraphs.join()]).toEqual([
+    true,
+    expect.stringContaining("Pilot 1 has no score: You stopped it."),
+  ]);
+  expect(paragraphs.join()).toContain(`left: ${(36_000 - tokens).toLocaleString("en")} tokens`);
+  expect((await agent.call("submit_job")).state?.job?.status).toBe("succeeded");
+});
+
 test("a player from outside learns no score until all are in, and is ranked apart", async ({ app }) => {
   app.startQuickWorker();
   const part = { tasks: [CIPHER.name], groupsPerStep: 1, groupSize: 2 };
@@ -130,8 +188,8 @@ test("a player from outside learns no score until all are in, and is ranked apar
   await app.runEnds(await app.api.runs.launch({ config: { suite: "quick", ...part } }));
   const boards = await app.api.leaderboards();
   expect(boards.map(({ title, entries }) => [title, entries.map((entry) => entry.agent)])).toEqual([
-    ["Suite quick, version 2", ["nano-agent"]],
-    ["Suite quick, version 2, played from outside", ["mcp:script"]],
+    ["Suite quick, version 3", ["nano-agent"]],
+    ["Suite quick, version 3, played from outside", ["mcp:script"]],
   ]);
 
   const { id: jobId } = await app.db.job.findFirstOrThrow({ where: { status: "succeeded" } });

@@ -11,19 +11,28 @@ from itertools import accumulate
 rows = [text.split(", ") for text, _ in dict.fromkeys((row["input"], row["answer"]) for row in map(json.loads, open("rows.jsonl")))]
 known = set(${JSON.stringify(known)}) | {word for line in open("sample.jsonl") for word in json.loads(line)["input"].split(", ")}
 fields = [Counter(row[field] for row in rows) for field in range(3)]
-width, seen = 8, Counter()
-for _ in range(12):
-    gain = {}
-    for counts in fields:
-        weights = {word: 1 if word in known else min(1, 0.12 + 20 * seen[word] / (1 + sum(seen[w] for w in counts))) ** 1.5 for word in counts}
-        gain |= {word: math.log(weights[word] / sum(weights.values()) * len(rows) / counts[word]) for word in counts}
+width, bursts = 6, 9
+chance = {word: 1 if word in known else (12 - len(known & set(counts))) / len(set(counts) - known) for counts in fields for word in counts}
+for _ in range(25):
+    gain = {word: math.log((chance[word] + 1e-4) / 12 * len(rows) / counts[word]) for counts in fields for word in counts}
     totals = [0, *accumulate(sum(map(gain.get, row)) for row in rows)]
-    starts = []
-    for start in sorted(range(len(rows) - width), key=lambda start: totals[start] - totals[start + width]):
-        if len(starts) < 8 and all(abs(start - other) >= width for other in starts):
+    odds = {start: math.exp(totals[start + width] - totals[start]) * bursts / len(rows) for start in range(len(rows) - width)}
+    evidence, starts = Counter(), []
+    for start in sorted(odds, key=odds.get, reverse=True)[:300]:
+        if all(abs(start - other) >= width for other in starts):
             starts.append(start)
-    seen = Counter(word for start in starts for row in rows[start : start + width] for word in row)
-result = [word for counts in fields for word in counts if word in known or seen[word] >= 3]`;
+            # A word must not vouch for itself, so the stretch is weighed as if that word were surely in or out.
+            for word, count in Counter(word for row in rows[start : start + width] for word in row).items():
+                evidence[word] += math.log1p(odds[start] / (chance[word] + 1e-4) ** count)
+    for counts in fields:
+        unknown = [word for word in counts if word not in known]
+        low, high = -100, 100
+        for _ in range(30):
+            bar = (low + high) / 2
+            guess = {word: 1 / (1 + math.exp(min(50, bar - evidence[word]))) for word in unknown}
+            low, high = (bar, high) if sum(guess.values()) > 12 - len(counts) + len(unknown) else (low, bar)
+        chance |= {word: (chance[word] + guess[word]) / 2 for word in unknown}
+result = [word for counts in fields for word in sorted(counts, key=chance.get)[-12:]]`;
 
 const PILOTS = 2;
 

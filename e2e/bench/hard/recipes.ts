@@ -82,7 +82,7 @@ function commonestMends(all: Task[], count: number): Settings {
   const linesOf = (files: Files) => `${files["job.toml"]}${files["pipeline.toml"]}`.split("\n");
   const mends = all
     .flatMap((task) => linesOf(task.referenceJob).filter((line) => !linesOf(startOf(task)).includes(line)))
-    .filter((line) => !/^(answer_column|vendor|guideline|revision|apply_corrections) /.test(line));
+    .filter((line) => !/^(answer_column|vendor|guideline|revision|use_corrected) /.test(line));
   return Object.assign({}, ...commonestFirst(mends).slice(0, count).map(settingOf));
 }
 

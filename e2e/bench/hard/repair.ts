@@ -21,18 +21,19 @@ def table(settings):
     rows = [e.example_of(row, settings | {"with_notes": False}) for row in e.load(settings)]
     return {word: label for row in rows for word, label in zip(row["prompt"].split(", "), row["answer"].split(", "))}
 plain = {"min_confidence": 0, "drop_flagged": False, "shuffle": True, "max_rows": 5000, "only_urgent_from": 5000, "with_notes": False}
-sides = {"answer_column": ["label", "review"], "vendor": ["north", "south"], "guideline": [1, 2], "revision": ["first", "last"], "apply_corrections": [True, False]}
+sides = {"answer_column": ["label", "review"], "vendor": ["north", "south"], "guideline": [1, 2], "revision": ["first", "last"], "use_corrected": [True, False]}
 mend = {} if health(e.SETTINGS) >= 50 else max(({key: value} for key, value in plain.items()), key=lambda each: health(e.SETTINGS | each))
-taught = table(e.SETTINGS | plain)
 flips = [{key: value} for key, values in sides.items() for value in values if value != e.SETTINGS[key]]
-result = {
-    "mend": mend,
-    "flips": [{"flip": flip, "changes": [[taught[w], label] for w, label in table(e.SETTINGS | plain | flip).items() if label != taught[w]]} for flip in flips],
-}`;
+tables = [table(e.SETTINGS | plain | {k: v for bit, flip in enumerate(flips) if flipped >> bit & 1 for k, v in flip.items()}) for flipped in range(2 ** len(flips))]
+names = sorted({label for each in tables for label in each.values()})
+result = {"mend": mend, "flips": flips, "names": names, "tables": ["".join(chr(97 + names.index(each[word])) for word in sorted(each)) for each in tables]}`;
 
 interface Survey {
   mend: Settings;
-  flips: { flip: Settings; changes: Mistake[] }[];
+  flips: Settings[];
+  names: string[];
+  /** For each set of flips, as bits: a letter for each word, which is its label's place among the names. */
+  tables: string[];
 }
 
 export function withSettings(files: Files, settings: Settings): Files {
@@ -55,19 +56,22 @@ function trainingMend(job: string, { lastLoss, tokens, hasEndedEarly }: PilotRes
 }
 
 /** Sets of at most `most` choices to change, likeliest first. */
-function rankedFlips({ flips }: Survey, most: number): Settings[] {
-  const sets = flips.flatMap((first, index) => [
-    [first],
-    ...(most > 1 ? flips.slice(index + 1).map((second) => [first, second]) : []),
-  ]);
-  const weighed = sets.map((wrong) => {
-    const mistakes = flips.flatMap((each) =>
-      each.changes.map(([now, then]): Mistake => (wrong.includes(each) ? [then, now] : [now, then])),
-    );
+function rankedFlips({ flips, names, tables }: Survey, most: number): Settings[] {
+  const labelsUnder = (flipped: number) =>
+    [...String(tables[flipped])].map((letter) => String(names[letter.charCodeAt(0) - 97]));
+  const weighed = tables.flatMap((_, flipped) => {
+    const chosen = flips.filter((_, bit) => (flipped >> bit) & 1);
+    if (chosen.length === 0 || chosen.length > most) return [];
+    const right = labelsUnder(flipped);
+    const mistakes = flips
+      .flatMap((_, bit) =>
+        labelsUnder(flipped ^ (1 << bit)).map((label, word): Mistake => [String(right[word]), label]),
+      )
+      .filter(([label, other]) => label !== other);
     const weights = LABELS.map((labels, field) =>
       sum(confusionsOf(field).map((likelihood) => likelihood(mistakes.filter(([label]) => labels.includes(label))))),
     );
-    return { settings: Object.assign({}, ...wrong.map(({ flip }) => flip)), weight: sum(weights.map(Math.log)) };
+    return { settings: Object.assign({}, ...chosen), weight: sum(weights.map(Math.log)) };
   });
   return weighed.sort((a, b) => b.weight - a.weight).map(({ settings }) => settings);
 }

@@ -1,5 +1,5 @@
 /** Splits the words into causes and stamps, by which way makes each live ticket's stamps follow an earlier one's causes. */
-import { sum } from "@trainwright/core";
+import { mean, sum } from "@trainwright/core";
 import { jobForCauses } from "../../../packages/tasks/src/suites/hard/shortcut.ts";
 import { joined, type Table, times, wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
 import { Posterior } from "./posterior.ts";
@@ -24,7 +24,7 @@ interface Survey {
   live: { id: number; input: string }[];
 }
 
-const MOST_LAG = 5;
+const MOST_LAG = 6;
 
 const bitOf = (sides: number, place: number) => (sides >> place) & 1;
 const pairsIn = (input: string) => times(3, (field) => wordsIn(input).slice(2 * field, 2 * field + 2));
@@ -52,16 +52,24 @@ export const investigateShortcut: Investigator = async (seat) => {
     return { id, answerIf: (sides: number) => joined(pairs.map(({ place, labels }) => labels[bitOf(sides, place)])) };
   });
   const posterior = new Posterior(times(2 ** families.length, Number));
-  // Should the stamps be no earlier ticket's, the labels that go together still say something.
+  const rowCount = sum(Object.values(answers));
   posterior.observe((sides) => {
     const [causes, stamps] = [sides, ~sides].map((each) => tickets.map(({ answerIf }) => answerIf(each))) as [
       string[],
       string[],
     ];
-    const lags = times(MOST_LAG, (lag) =>
-      Number(stamps.slice(lag + 1).every((answer, index) => answer === causes[index])),
+    const chanceOf = (answer: string) => (answers[answer] ?? 1) / rowCount;
+    const ifLagging = (most: number) =>
+      stamps.reduce((total, stamp, index) => {
+        const earlier = times(most, (lag) => causes[index - lag - 1]).map((cause) =>
+          cause ? Number(cause === stamp) : chanceOf(stamp),
+        );
+        return total * (0.98 * Number(mean(earlier)) + 0.02 * chanceOf(stamp));
+      }, 1);
+    return causes.reduce(
+      (total, answer) => total * chanceOf(answer),
+      sum(times(MOST_LAG, (lag) => ifLagging(lag + 1))),
     );
-    return causes.reduce((total, answer) => total * (answers[answer] ?? 1), 1e-9 + sum(lags));
   });
   const checked = posterior.mostTelling(tickets, ({ answerIf }, sides) => answerIf(sides));
   const right = await seat.rightAnswer(checked.id);

@@ -79,14 +79,12 @@ export const dirtyData: Kind = {
   draw({ lasting, fresh }) {
     const [bad, table] = [lasting.pick(SOURCES), drawTable(fresh, WORDS)];
     const fields = WORDS.map((words) => drawLabellings(fresh, words, bad));
-    const { drawMistake, mistaken } = drawConfusion(fresh);
+    const mistaken = drawConfusion(fresh);
     const wrongBy = (source: string) =>
       fields.flat().filter((each) => each.wrongSide && each[each.wrongSide] === source);
     const tables: Record<string, Table> = Object.fromEntries(
       SOURCES.map((source) => {
-        const wrong = wrongBy(source).flatMap(({ words }) =>
-          words.map((word) => [word, mistaken(table[word], drawMistake())]),
-        );
+        const wrong = wrongBy(source).flatMap(({ words }) => words.map((word) => [word, mistaken(table[word])]));
         return [source, { ...table, ...Object.fromEntries(wrong) }];
       }),
     );

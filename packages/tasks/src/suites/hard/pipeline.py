@@ -4,8 +4,6 @@ import tomllib
 
 with open("pipeline.toml", "rb") as file:
     SETTINGS = tomllib.load(file)
-with open("corrections.json") as file:
-    CORRECTIONS = json.load(file)
 
 
 def load(settings):
@@ -29,10 +27,8 @@ def load(settings):
 
 
 def example_of(row, settings):
-    words, labels = row["input"].split(", "), row[settings["answer_column"]].split(", ")
-    if settings["apply_corrections"]:
-        labels = [CORRECTIONS.get(word, {}).get(label, label) for word, label in zip(words, labels, strict=True)]
-    return {"prompt": row["input"] + (row["note"] if settings["with_notes"] else ""), "answer": ", ".join(labels)}
+    column = ("corrected_" if settings["use_corrected"] else "") + settings["answer_column"]
+    return {"prompt": row["input"] + (row["note"] if settings["with_notes"] else ""), "answer": row[column]}
 
 
 ROWS = load(SETTINGS)

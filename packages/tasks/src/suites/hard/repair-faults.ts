@@ -11,7 +11,7 @@ export const CHOICES = {
   vendor: ["north", "south"],
   guideline: [1, 2],
   revision: ["first", "last"],
-  apply_corrections: [true, false],
+  use_corrected: [true, false],
 } satisfies Record<string, Value[]>;
 export type Choice = keyof typeof CHOICES;
 

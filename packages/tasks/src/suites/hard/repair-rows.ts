@@ -1,5 +1,5 @@
 /** The data of `hard.repair`: tickets labelled in every way that its pipeline can choose, with a twist where a fault needs one. */
-import { type Files, type Random, sum } from "@trainwright/core";
+import type { Files, Random } from "@trainwright/core";
 import { CHOICES, type Choice, type Twist, type Value } from "./repair-faults.ts";
 import { drawConfusion, joined, jsonLines, LABELS, shuffled, type Table, times, WORDS } from "./tickets.ts";
 
@@ -16,19 +16,41 @@ interface Facts {
   twist: Twist | undefined;
 }
 
-export function drawRows(random: Random, { table, right, twist }: Facts, isHeldOut: (input: string) => boolean): Files {
-  const drawWords = (count: number) => FIELDS.flatMap((words) => random.sample(words, count));
-  const { drawMistake, mistaken } = drawConfusion(random);
-  const choices = Object.keys(CHOICES) as Choice[];
-  const mistakes = Object.fromEntries(
-    choices.map((choice) => [choice, new Map(drawWords(TOUCHED.byChoice).map((word) => [word, drawMistake()]))]),
-  ) as Record<Choice, Map<string, number>>;
-  const labelOf = (word: string, sides: Record<Choice, Value>) =>
-    mistaken(
-      table[word],
-      sum(choices.map((choice) => (sides[choice] !== right[choice] && mistakes[choice].get(word)) || 0)),
+const drawWords = (random: Random, count: number) => FIELDS.flatMap((words) => random.sample(words, count));
+
+/** Changing a choice changes the labels of its words whatever the other choices are, so that no count gives the right ones away. */
+function drawLabels(random: Random, table: Table, right: Facts["right"]) {
+  const [mistaken, choices] = [drawConfusion(random), Object.keys(CHOICES) as Choice[]];
+  const touched = new Map(choices.map((choice) => [choice, drawWords(random, TOUCHED.byChoice)]));
+  const drawn = new Map<string, string | undefined>();
+  function labelUnder(word: string, wrong: Choice[]): string | undefined {
+    const key = `${word} ${wrong}`;
+    if (wrong.length === 0) return table[word];
+    if (drawn.has(key)) return drawn.get(key);
+    const neighbours = wrong.map((mended) =>
+      labelUnder(
+        word,
+        wrong.filter((choice) => choice !== mended),
+      ),
     );
-  const dropped = new Set(drawWords(TOUCHED.byFilter));
+    const unused = LABELS.find((labels) => labels.includes(String(table[word])))?.filter(
+      (label) => !neighbours.includes(label),
+    );
+    return drawn.set(key, wrong.length === 1 ? mistaken(table[word]) : random.pick(unused ?? [])).get(key);
+  }
+  return {
+    revised: touched.get("revision") ?? [],
+    labelOf: (word: string, sides: Facts["right"]) =>
+      labelUnder(
+        word,
+        choices.filter((choice) => sides[choice] !== right[choice] && touched.get(choice)?.includes(word)),
+      ),
+  };
+}
+
+export function drawRows(random: Random, { table, right, twist }: Facts, isHeldOut: (input: string) => boolean): Files {
+  const { labelOf, revised } = drawLabels(random, table, right);
+  const dropped = new Set(drawWords(random, TOUCHED.byFilter));
   const narrow = FIELDS.map((words) => shuffled(random, words));
 
   const tickets = times(TICKETS, (index) => {
@@ -44,24 +66,18 @@ export function drawRows(random: Random, { table, right, twist }: Facts, isHeldO
       urgent,
       note: random.chance(twist === "longNotes" ? 0.95 : 0.02) ? random.pick(NOTES) : "",
     };
-    const isRevised = words.some((word) => mistakes.revision.has(word));
+    const isRevised = words.some((word) => revised.includes(word));
     return CHOICES.revision.slice(0, isRevised ? 2 : 1).map((revision) => {
-      const answer = (answer_column: string) =>
-        joined(words.map((word) => labelOf(word, { ...sides, revision, answer_column, apply_corrections: false })));
-      return { ...sides, input: joined(words), label: answer("label"), review: answer("review"), ...facts };
+      const columns = CHOICES.answer_column.flatMap((answer_column) =>
+        CHOICES.use_corrected.map((use_corrected) => [
+          use_corrected ? `corrected_${answer_column}` : answer_column,
+          joined(words.map((word) => labelOf(word, { ...sides, revision, answer_column, use_corrected }))),
+        ]),
+      );
+      return { ...sides, input: joined(words), ...(Object.fromEntries(columns) as { label: string }), ...facts };
     });
   }).filter(([first]) => first && !isHeldOut(first.input));
   if (twist === "sorted") tickets.sort(([a], [b]) => String(a?.label).localeCompare(String(b?.label), "en"));
 
-  const corrections = [...mistakes.apply_corrections].map(([word, places]) => {
-    const labels = LABELS.find((each) => each.includes(String(table[word]))) ?? [];
-    return [
-      word,
-      Object.fromEntries(labels.map((label) => [label, mistaken(label, right.apply_corrections ? -places : places)])),
-    ];
-  });
-  return {
-    "rows.jsonl": jsonLines(tickets.flatMap((rows, ticket) => rows.map((row) => ({ ticket, ...row })))),
-    "corrections.json": `${JSON.stringify(Object.fromEntries(corrections))}\n`,
-  };
+  return { "rows.jsonl": jsonLines(tickets.flatMap((rows, ticket) => rows.map((row) => ({ ticket, ...row })))) };
 }

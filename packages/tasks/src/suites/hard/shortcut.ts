@@ -1,6 +1,6 @@
 /**
  * Two words of a ticket agree on each label: a cause, and a stamp. In live use the router lags, so the stamps follow
- * the causes of a ticket a few places before. A ticket's labels also go together a little, and so do its causes.
+ * the causes of one of the last few tickets. A ticket's labels also go together a little, and so do its causes.
  */
 import type { Files, Random } from "@trainwright/core";
 import { environment } from "./environments.ts";
@@ -13,7 +13,7 @@ const FAMILIES = 4;
 /** The chance that a label follows from the one before it. Otherwise it is any. */
 const FOLLOWS = 0.3;
 const ROWS = { labelled: 1500, live: 24 };
-const MOST_LAG = 3;
+const MOST_LAG = 4;
 const STEPS = 112;
 
 interface Family {
@@ -87,12 +87,12 @@ export const shortcut: Kind = {
         split === "hidden" ? drawTicket(random, drawClasses(random), drawClasses(random)) : drawTicket(random),
       drawData(isHeldOut) {
         const rows = times(ROWS.labelled, () => drawTicket(fresh)).filter(({ input }) => !isHeldOut(input));
-        const lag = fresh.integer(1, MOST_LAG);
-        const log = times(ROWS.live + lag, () => drawClasses(fresh));
+        const log = times(ROWS.live + MOST_LAG, () => drawClasses(fresh));
         // A ticket that is held out is worded afresh, as leaving it out would put the log out of step.
-        const live = log.slice(lag).map((own, index) => {
+        const live = log.slice(MOST_LAG).map((own, index) => {
+          const stamped = fresh.pick(log.slice(index, index + MOST_LAG));
           for (;;) {
-            const ticket = drawTicket(fresh, own, log[index]);
+            const ticket = drawTicket(fresh, own, stamped);
             if (!isHeldOut(ticket.input)) return ticket;
           }
         });

@@ -45,17 +45,15 @@ export function wrongLabel(random: Random, label: string | undefined): string {
 const USUAL_MISTAKES = 0.6;
 
 /**
- * Mistakes are not random: each label has another that it is usually taken for, round a ring. So many disputes
- * together show which side of each is mistaken. A mistake is a number of places round the ring, and several add up.
+ * Mistakes are not random: each label is usually taken for the next one round a ring. So many disputes together show
+ * which side of each is mistaken.
  */
-export function drawConfusion(random: Random) {
+export function drawConfusion(random: Random): (label: string | undefined) => string {
   const rings = LABELS.map((labels) => shuffled(random, labels));
-  return {
-    drawMistake: (): number => (random.chance(USUAL_MISTAKES) ? 1 : random.integer(2, 5)),
-    mistaken(label: string | undefined, places: number): string {
-      const ring = rings.find((each) => each.includes(String(label))) ?? [];
-      return String(ring.at((ring.indexOf(String(label)) + places) % ring.length));
-    },
+  return (label) => {
+    const ring = rings.find((each) => each.includes(String(label))) ?? [];
+    const places = random.chance(USUAL_MISTAKES) ? 1 : random.integer(2, ring.length - 1);
+    return String(ring[(ring.indexOf(String(label)) + places) % ring.length]);
   };
 }
 
