@@ -34,4 +34,6 @@ test("the suite real's tasks are drawn, and pay for no junk", async ({ app }) =>
     const task = await findTask(app.db, name);
     expect([task.hiddenItems().length, (await tryJunk(task)).warnings], name).toEqual([100, []]);
   }
+  const sequences = (await findTask(app.db, "real.next-number")).hiddenItems();
+  expect(sequences.filter(({ prompt, answer }) => prompt.split(", ").at(-2) === answer)).toEqual([]);
 });

@@ -17,6 +17,16 @@ test.each(listSuites())(
   },
 );
 
+test.each([1, 2])("version %i of real keeps the tasks that later versions lack", (suiteVersion) => {
+  const { played } = chooseTasks(withBuiltIn([]), RunConfig.parse({ suite: "real", suiteVersion }));
+  expect(played.map(({ name }) => name)).toEqual([
+    "real.chain-sum",
+    "real.number-sequence",
+    "real.spell-backward",
+    "multi-hop-small",
+  ]);
+});
+
 test.each(QUICK_TASKS)(
   "$name's examples have the eval's answers, and its reference job is one that an agent may submit",
   (task) => {
