@@ -1,6 +1,6 @@
 /** npm run bench -- NAME [--json] */
 import { availableParallelism, cpus } from "node:os";
-import { Argument, Command } from "commander";
+import { Argument, Command, Option } from "commander";
 import { printResult } from "../../apps/cli/src/output.ts";
 import { reportErrors } from "../../apps/cli/src/report-errors.ts";
 import { bill } from "./bill.ts";
@@ -19,7 +19,8 @@ import { realTools } from "./real-tools.ts";
 import { sft } from "./sft.ts";
 import { start } from "./start.ts";
 import { stragglers } from "./stragglers.ts";
-import { suite } from "./suite.ts";
+import { quickSuite } from "./suite.ts";
+import { realSuite } from "./suite-real.ts";
 import { trainer } from "./trainer.ts";
 
 export interface Measurement {
@@ -30,14 +31,20 @@ export interface Measurement {
   text: string;
 }
 
+const SUITES = {
+  quick: quickSuite,
+  real: realSuite,
+} satisfies Record<string, () => Promise<Measurement>>;
+
 export interface BenchOptions {
   json?: boolean;
   data?: string;
+  suite: keyof typeof SUITES;
 }
 
 const BENCHMARKS = {
   learning,
-  suite,
+  suite: ({ suite }) => SUITES[suite](),
   "real-model": realModel,
   "real-agent": realAgent,
   "real-tools": realTools,
@@ -63,6 +70,7 @@ const program = new Command("npm run bench --")
     "--data <folder>",
     "for real-step, the folder that holds banking77's train.csv; for real-data, sft and eval, the one above it",
   )
+  .addOption(new Option("--suite <name>", "for suite, the one to play").choices(Object.keys(SUITES)).default("quick"))
   .action(async (name: keyof typeof BENCHMARKS, options: BenchOptions) => {
     const stolenSince = watchStolenShare();
     const { text, details, ...result } = await BENCHMARKS[name](options);
