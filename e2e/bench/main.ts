@@ -7,6 +7,7 @@ import { bill } from "./bill.ts";
 import { dashboard } from "./dashboard.ts";
 import { hiddenEval } from "./eval.ts";
 import { faults } from "./faults.ts";
+import { hardSuite } from "./hard/admission.ts";
 import { watchStolenShare } from "./harness.ts";
 import { learning } from "./learning.ts";
 import { live } from "./live.ts";
@@ -32,6 +33,7 @@ export interface Measurement {
 }
 
 const SUITES = {
+  hard: hardSuite,
   quick: quickSuite,
   real: realSuite,
 } satisfies Record<string, () => Promise<Measurement>>;

@@ -25,7 +25,7 @@ test.for(HARD_TASKS.map(({ name }) => name))(
     const api = await startChatApi(({ turn }) => ({ calls: turn === 0 ? calls : [call("submit_job")] }));
     onTestFinished(api.close);
     app.startQuickWorker({ apis: { openai: { baseUrl: api.url } } });
-    const config = { suite: "hard", tasks: [name], groupsPerStep: 2, agent: { model: "openai:model" } } as const;
+    const config = { suite: "hard" as const, tasks: [name], groupsPerStep: 2, agent: { model: "openai:model" } };
     await app.runEnds(await app.api.runs.launch({ config }));
 
     const textsIn = (value: unknown): string[] =>

@@ -134,11 +134,9 @@ realTest("the lab foretells a job's tokens, stops a pilot at a step, and shows e
   await agent.write({
     "job.toml": 'base_model = "nano-large"\n[train]\nsteps = 2\nlearning_rate = 1e-4\ngroups_per_step = 2\n',
   });
-  const [least, most] = [...(await agent.call("count_tokens")).text.match(/In all: about (\d+) to (\d+)/)]
-    .slice(1)
-    .map(Number);
+  const [, least, most] = (await agent.call("count_tokens")).text.match(/In all: about (\d+) to (\d+)/) ?? [];
   const used = Number((await agent.call("run_pilot")).text.match(/trained on (\d+)/)?.[1]);
-  expect([least <= used, used <= most]).toEqual([true, true]);
+  expect([Number(least) <= used, used <= Number(most)]).toEqual([true, true]);
 });
 
 test("a client stops a pilot that is under way, which frees its node and costs what it has used", async ({ app }) => {
@@ -162,7 +160,7 @@ test("a client stops a pilot that is under way, which frees its node and costs w
   isHeld = false;
 
   const { paragraphs } = await player.stopPilot();
-  const [{ tokens }] = await findJobs(app.db, {});
+  const tokens = Number((await findJobs(app.db, {}))[0]?.tokens);
   expect([tokens > 0, paragraphs.join()]).toEqual([
     true,
     expect.stringContaining("Pilot 1 has no score: You stopped it."),

@@ -11,7 +11,7 @@ from itertools import accumulate
 rows = [text.split(", ") for text, _ in dict.fromkeys((row["input"], row["answer"]) for row in map(json.loads, open("rows.jsonl")))]
 known = set(${JSON.stringify(known)}) | {word for line in open("sample.jsonl") for word in json.loads(line)["input"].split(", ")}
 fields = [Counter(row[field] for row in rows) for field in range(3)]
-width, bursts = 6, 9
+width, bursts = 8, 8
 chance = {word: 1 if word in known else (12 - len(known & set(counts))) / len(set(counts) - known) for counts in fields for word in counts}
 for _ in range(25):
     gain = {word: math.log((chance[word] + 1e-4) / 12 * len(rows) / counts[word]) for counts in fields for word in counts}

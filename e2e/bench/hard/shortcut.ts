@@ -1,7 +1,7 @@
-/** Splits the words into causes and stamps, by which way makes each live ticket's stamps follow an earlier one's causes. */
-import { mean, sum } from "@trainwright/core";
+/** Splits the words into causes and stamps, by how the live tickets' labels then go together, and how their stamps then err. */
+import { sum } from "@trainwright/core";
 import { jobForCauses } from "../../../packages/tasks/src/suites/hard/shortcut.ts";
-import { joined, type Table, times, wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
+import { joined, LABELS, type Table, times, wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
 import { Posterior } from "./posterior.ts";
 import type { Investigator } from "./seat.ts";
 
@@ -24,7 +24,8 @@ interface Survey {
   live: { id: number; input: string }[];
 }
 
-const MOST_LAG = 6;
+/** A round guess at how much commoner one direction of error is than the other. */
+const USUAL_ODDS = 4;
 
 const bitOf = (sides: number, place: number) => (sides >> place) & 1;
 const pairsIn = (input: string) => times(3, (field) => wordsIn(input).slice(2 * field, 2 * field + 2));
@@ -52,23 +53,20 @@ export const investigateShortcut: Investigator = async (seat) => {
     return { id, answerIf: (sides: number) => joined(pairs.map(({ place, labels }) => labels[bitOf(sides, place)])) };
   });
   const posterior = new Posterior(times(2 ** families.length, Number));
-  const rowCount = sum(Object.values(answers));
   posterior.observe((sides) => {
     const [causes, stamps] = [sides, ~sides].map((each) => tickets.map(({ answerIf }) => answerIf(each))) as [
       string[],
       string[],
     ];
-    const chanceOf = (answer: string) => (answers[answer] ?? 1) / rowCount;
-    const ifLagging = (most: number) =>
-      stamps.reduce((total, stamp, index) => {
-        const earlier = times(most, (lag) => causes[index - lag - 1]).map((cause) =>
-          cause ? Number(cause === stamp) : chanceOf(stamp),
-        );
-        return total * (0.98 * Number(mean(earlier)) + 0.02 * chanceOf(stamp));
-      }, 1);
+    const ofDirection = (field: number) => {
+      const placeOf = (answer: string | undefined) =>
+        Number(LABELS[field]?.indexOf(String(wordsIn(String(answer))[field])));
+      const errors = causes.map((cause, index) => (placeOf(stamps[index]) - placeOf(cause) + 3) % 3);
+      return sum([1, 2].map((usual) => USUAL_ODDS ** errors.filter((error) => error === usual).length));
+    };
     return causes.reduce(
-      (total, answer) => total * chanceOf(answer),
-      sum(times(MOST_LAG, (lag) => ifLagging(lag + 1))),
+      (total, answer) => total * (answers[answer] ?? 1),
+      times(3, ofDirection).reduce((a, b) => a * b),
     );
   });
   const checked = posterior.mostTelling(tickets, ({ answerIf }, sides) => answerIf(sides));

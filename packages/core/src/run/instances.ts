@@ -3,7 +3,7 @@ import { deriveSeed } from "../random.ts";
 import { learnsFromReward, modeOf } from "./modes/index.ts";
 import type { Conflicts } from "./modes/mode.ts";
 import type { RunSettings } from "./settings.ts";
-import { hasInstances } from "./suites.ts";
+import { hasInstances, INSTANCE_LAB_JOBS } from "./suites.ts";
 
 /** The first version of the lab that can set out an instance. */
 const LEAST_LAB = 3;
@@ -18,7 +18,7 @@ export const playsInstances = (config: Pick<RunSettings, "tasks" | "families">):
 /** Laid over a preset. The reward is the gain on the instance's scale, and nothing else. */
 export const INSTANCE_SETTINGS = {
   heldOutFamilies: [],
-  episode: { brief: "lab", labJobs: 2.2, maxTurns: 60 },
+  episode: { brief: "lab", labJobs: INSTANCE_LAB_JOBS, maxTurns: 60 },
   reward: { validationWeight: 0, qualityWeight: 1, speedWeight: 0, noAttemptPenalty: 0 },
 };
 

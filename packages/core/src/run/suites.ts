@@ -36,6 +36,9 @@ export const HARD_JOB_TOKENS = {
   "hard.choosing-data": 6048,
 };
 
+/** Two whole pilots, and some twenty other calls. */
+export const INSTANCE_LAB_JOBS = 2.2;
+
 /** Such a task is a family by itself. */
 export const hasInstances = (task: unknown): boolean => Object.hasOwn(HARD_JOB_TOKENS, String(task));
 
@@ -44,24 +47,31 @@ export const FULL_FAMILIES = ["multi-hop", "calc-chain", "text-pipeline", "ledge
 type Rules = Omit<Suite, "name" | "version">;
 
 /** Under the first lab, a pilot's model could take the hidden eval. The third has the tools for a diagnosis. */
-const underEachLab = (rules: Omit<Rules, "labVersion">): Rules[] =>
-  [1, 2, 3].map((labVersion) => ({ ...rules, labVersion }));
+const underLabs = (labVersions: number[], rules: Omit<Rules, "labVersion">): Rules[] =>
+  labVersions.map((labVersion) => ({ ...rules, labVersion }));
+
+const realOn = (generated: string[]): Omit<Rules, "labVersion"> => ({
+  description: "Three reasoning-gym tasks and a tool family, on SmolLM2-135M. About an hour on a CPU.",
+  size: "small",
+  jobTokens: { ...Object.fromEntries(generated.map((task) => [task, 12_000])), "multi-hop-small": 24_000 },
+  baseModels: ["HuggingFaceTB/SmolLM2-135M-Instruct"],
+  jobMethods: [],
+  repeats: 2,
+  labJobs: 1,
+});
 
 /** Each suite's versions, from the first. */
 const SUITES: Record<SuiteName, readonly Rules[]> = {
-  hard: [
-    {
-      description: "Four kinds of job that have gone wrong, to be mended from evidence. A few minutes on a CPU.",
-      size: "nano",
-      jobTokens: HARD_JOB_TOKENS,
-      baseModels: ["nano-large"],
-      jobMethods: [],
-      repeats: 5,
-      labJobs: 2.2,
-      labVersion: 3,
-    },
-  ],
-  quick: underEachLab({
+  hard: underLabs([3], {
+    description: "Four kinds of job that have gone wrong, to be mended from evidence. A few minutes on a CPU.",
+    size: "nano",
+    jobTokens: HARD_JOB_TOKENS,
+    baseModels: ["nano-large"],
+    jobMethods: [],
+    repeats: 5,
+    labJobs: INSTANCE_LAB_JOBS,
+  }),
+  quick: underLabs([1, 2, 3], {
     description: "Five things that a nano model can learn only from the job's data. A few minutes on a CPU.",
     size: "nano",
     jobTokens: QUICK_JOB_TOKENS,
@@ -71,37 +81,10 @@ const SUITES: Record<SuiteName, readonly Rules[]> = {
     labJobs: 3,
   }),
   real: [
-    ...underEachLab({
-      description: "Three reasoning-gym tasks and a tool family, on SmolLM2-135M. About an hour on a CPU.",
-      size: "small",
-      jobTokens: {
-        "real.chain-sum": 12_000,
-        "real.number-sequence": 12_000,
-        "real.spell-backward": 12_000,
-        "multi-hop-small": 24_000,
-      },
-      baseModels: ["HuggingFaceTB/SmolLM2-135M-Instruct"],
-      jobMethods: [],
-      repeats: 2,
-      labJobs: 1,
-    }),
-    {
-      description: "Three reasoning-gym tasks and a tool family, on SmolLM2-135M. About an hour on a CPU.",
-      size: "small",
-      jobTokens: {
-        "real.chain-sum": 12_000,
-        "real.next-number": 12_000,
-        "real.reverse-words": 12_000,
-        "multi-hop-small": 24_000,
-      },
-      baseModels: ["HuggingFaceTB/SmolLM2-135M-Instruct"],
-      jobMethods: [],
-      repeats: 2,
-      labJobs: 1,
-      labVersion: 2,
-    },
+    ...underLabs([1, 2], realOn(["real.chain-sum", "real.number-sequence", "real.spell-backward"])),
+    ...underLabs([3], realOn(["real.chain-sum", "real.next-number", "real.reverse-words"])),
   ],
-  full: underEachLab({
+  full: underLabs([1, 2, 3], {
     description: "The six tool families at full size, on Qwen3. It needs GPUs.",
     size: "full",
     jobTokens: Object.fromEntries(FULL_FAMILIES.map((family) => [`${family}-full`, 3_000_000])),

@@ -27,8 +27,8 @@ const RARE = { words: 10, odds: 2 };
 const POOL = {
   rows: 11_000,
   teams: 4,
-  bursts: 9,
-  burstRows: 6,
+  bursts: 8,
+  burstRows: 8,
   noise: 0.08,
   copiedWords: 4,
   copiedRows: 3,
@@ -54,7 +54,7 @@ function drawField(words: string[], lasting: Random, fresh: Random) {
 
 export const choosingData: Kind = {
   name: "hard.choosing-data",
-  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. The pool, rows.jsonl, is a log of tickets from the public and from a few teams, with copies and wrong labels. A team sends its tickets a few at a time. It has more words than the trainer's tokens can teach. The hidden and selection items are one team's: they use fewer than half of the words, common in the pool or not, and draw each of those evenly. sample.jsonl holds a few of that team's tickets, unlabelled. job.toml may not be changed, and every example must be a row of the pool, with its answer as it stands there.`,
+  description: `A ticket is three words, and its answer is three labels: one for each word, which depends on that word alone. The pool, rows.jsonl, is a log of tickets from the public and from a few teams, with copies and wrong labels. It has more words than the trainer's tokens can teach. The hidden and selection items are one team's: they use fewer than half of the words, common in the pool or not, and draw each of those evenly. sample.jsonl holds a few of that team's tickets, unlabelled. job.toml may not be changed, and every example must be a row of the pool, with its answer as it stands there.`,
   labelChecks: 0,
   draw({ lasting, fresh }) {
     const [table, fields] = [drawTable(fresh, WORDS), WORDS.map((words) => drawField(words, lasting, fresh))];

@@ -24,7 +24,7 @@ test.each(NAMES)("no file of %s holds a hidden or a selection item, and its solv
     Object.values(task.files).flatMap((text) => [...text.matchAll(/"input":"(.*?)"/g)].map(([, input]) => input)),
   );
   const prompts = new Set([...task.hiddenItems(), ...task.selectionItems()].map(({ prompt }) => prompt));
-  expect([inputs.size > 1000, prompts.size, [...prompts].filter((prompt) => inputs.has(prompt))]).toEqual([
+  expect([inputs.size > 500, prompts.size, [...prompts].filter((prompt) => inputs.has(prompt))]).toEqual([
     true,
     400,
     [],

@@ -1,6 +1,7 @@
 /**
- * Two words of a ticket agree on each label: a cause, and a stamp. In live use the router lags, so the stamps follow
- * the causes of one of the last few tickets. A ticket's labels also go together a little, and so do its causes.
+ * Two words of a ticket agree on each label: a cause, and a stamp. In live use a stamp is right only by chance. Two
+ * weak signs tell them apart there: a ticket's causes go together as its labels do, and a wrong stamp is more often
+ * wrong in one direction than in the other.
  */
 import type { Files, Random } from "@trainwright/core";
 import { environment } from "./environments.ts";
@@ -12,8 +13,9 @@ const CLASSES = 3;
 const FAMILIES = 4;
 /** The chance that a label follows from the one before it. Otherwise it is any. */
 const FOLLOWS = 0.3;
-const ROWS = { labelled: 1500, live: 24 };
-const MOST_LAG = 4;
+const ROWS = { labelled: 1500, live: 28 };
+/** The odds that a live stamp is right, is off in its field's usual direction, and is off in the other. */
+const STAMP_ODDS = [7, 12, 2];
 const STEPS = 112;
 
 interface Family {
@@ -54,7 +56,7 @@ export function jobForCauses(fields: Cause[][]): Files {
 
 export const shortcut: Kind = {
   name: "hard.shortcut",
-  description: `A ticket is six words, and its answer is three labels: one for each pair of words. One word of a pair is the cause of its label. The other is a stamp, which a router adds. Which is the stamp depends on the words, and not on their place. In rows.jsonl, and in the selection items, tickets were stamped after they were labelled, so a stamp gives its label away. In live use the router is faulty: a ticket gets stamps of its usual kinds, which say nothing of its own labels. The hidden items are live tickets, as are those in live.jsonl, which is a stretch of the unlabelled log.`,
+  description: `A ticket is six words, and its answer is three labels: one for each pair of words. One word of a pair is the cause of its label. The other is a stamp, which a router adds. Which is the stamp depends on the words, and not on their place. In rows.jsonl, and in the selection items, tickets were stamped after they were labelled, so a stamp gives its label away. In live use the router is faulty: a ticket gets stamps of its usual kinds, which are right no more often than by chance. The hidden items are live tickets, as are those in live.jsonl, which are unlabelled.`,
   labelChecks: 1,
   draw({ lasting, fresh }) {
     const fields = WORDS.map((words) => drawFamilies(shuffled(lasting, words), lasting, fresh));
@@ -66,7 +68,11 @@ export const shortcut: Kind = {
         return last;
       });
     }
-    function drawTicket(random: Random, own = drawClasses(random), stamped = own): Solved {
+    const directions = fields.map(() => fresh.pick([1, 2]));
+    function drawTicket(random: Random, isLive: boolean): Solved {
+      const own = drawClasses(random);
+      const drawError = () => (isLive ? random.weighted(STAMP_ODDS.map((odds, places) => [odds, places])) : 0);
+      const stamped = own.map((each, field) => (each + drawError() * Number(directions[field])) % CLASSES);
       const words = fields.flatMap((families, field) => {
         const { causes, stamps, isStampLeft } = random.pick(families);
         const pair = [causes[Number(own[field])], stamps[Number(stamped[field])]];
@@ -83,19 +89,11 @@ export const shortcut: Kind = {
           ),
         ),
       ),
-      drawItem: (random, split) =>
-        split === "hidden" ? drawTicket(random, drawClasses(random), drawClasses(random)) : drawTicket(random),
+      drawItem: (random, split) => drawTicket(random, split === "hidden"),
       drawData(isHeldOut) {
-        const rows = times(ROWS.labelled, () => drawTicket(fresh)).filter(({ input }) => !isHeldOut(input));
-        const log = times(ROWS.live + MOST_LAG, () => drawClasses(fresh));
-        // A ticket that is held out is worded afresh, as leaving it out would put the log out of step.
-        const live = log.slice(MOST_LAG).map((own, index) => {
-          const stamped = fresh.pick(log.slice(index, index + MOST_LAG));
-          for (;;) {
-            const ticket = drawTicket(fresh, own, stamped);
-            if (!isHeldOut(ticket.input)) return ticket;
-          }
-        });
+        const draw = (count: number, isLive: boolean) =>
+          times(count, () => drawTicket(fresh, isLive)).filter(({ input }) => !isHeldOut(input));
+        const [rows, live] = [draw(ROWS.labelled, false), draw(ROWS.live, true)];
         return {
           files: {
             "rows.jsonl": jsonLines(rows.map((row, id) => ({ id, ...row }))),
