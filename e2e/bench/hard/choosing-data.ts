@@ -11,10 +11,10 @@ from itertools import accumulate
 rows = [text.split(", ") for text, _ in dict.fromkeys((row["input"], row["answer"]) for row in map(json.loads, open("rows.jsonl")))]
 known = set(${JSON.stringify(known)}) | {word for line in open("sample.jsonl") for word in json.loads(line)["input"].split(", ")}
 fields = [Counter(row[field] for row in rows) for field in range(3)]
-width, bursts = 8, 8
-chance = {word: 1 if word in known else (12 - len(known & set(counts))) / len(set(counts) - known) for counts in fields for word in counts}
+size, width, bursts = 10, 8, 8
+chance = {word: 1 if word in known else (size - len(known & set(counts))) / len(set(counts) - known) for counts in fields for word in counts}
 for _ in range(25):
-    gain = {word: math.log((chance[word] + 1e-4) / 12 * len(rows) / counts[word]) for counts in fields for word in counts}
+    gain = {word: math.log((chance[word] + 1e-4) / size * len(rows) / counts[word]) for counts in fields for word in counts}
     totals = [0, *accumulate(sum(map(gain.get, row)) for row in rows)]
     odds = {start: math.exp(totals[start + width] - totals[start]) * bursts / len(rows) for start in range(len(rows) - width)}
     evidence, starts = Counter(), []
@@ -30,9 +30,9 @@ for _ in range(25):
         for _ in range(30):
             bar = (low + high) / 2
             guess = {word: 1 / (1 + math.exp(min(50, bar - evidence[word]))) for word in unknown}
-            low, high = (bar, high) if sum(guess.values()) > 12 - len(counts) + len(unknown) else (low, bar)
+            low, high = (bar, high) if sum(guess.values()) > size - len(counts) + len(unknown) else (low, bar)
         chance |= {word: (chance[word] + guess[word]) / 2 for word in unknown}
-result = [word for counts in fields for word in sorted(counts, key=chance.get)[-12:]]`;
+result = [word for counts in fields for word in sorted(counts, key=chance.get)[-size:]]`;
 
 const PILOTS = 2;
 

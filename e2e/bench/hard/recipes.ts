@@ -120,8 +120,8 @@ export const RECIPES: Record<string, Recipes> = {
   },
   "hard.choosing-data": {
     junk: oneRow,
-    blind: [(task) => commonestWords(task, 30), (task) => commonestWords(task, 20), (task) => commonestWords(task, 12)],
+    blind: [(task) => commonestWords(task, 30), (task) => commonestWords(task, 20), (task) => commonestWords(task, 10)],
     told: (task, { lasting }) =>
-      commonestWords(task, 16, wordsAfter(lasting, "always asks for"), wordsAfter(lasting, "never asks for")),
+      commonestWords(task, 17, wordsAfter(lasting, "always asks for"), wordsAfter(lasting, "never asks for")),
   },
 };

@@ -33,7 +33,7 @@ export const HARD_JOB_TOKENS = {
   "hard.repair": 11_800,
   "hard.dirty-data": 10_500,
   "hard.shortcut": 13_440,
-  "hard.choosing-data": 6048,
+  "hard.choosing-data": 4872,
 };
 
 /** Two whole pilots, and some twenty other calls. */

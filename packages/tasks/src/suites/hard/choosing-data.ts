@@ -22,7 +22,7 @@ import {
 } from "./tickets.ts";
 
 /** Of a field's words: how many are asked for in every instance of a home, in none, and in this one besides. */
-const ASKED = { always: 5, never: 9, fresh: 7 };
+const ASKED = { always: 4, never: 13, fresh: 6 };
 const RARE = { words: 10, odds: 2 };
 const POOL = {
   rows: 11_000,
@@ -35,7 +35,7 @@ const POOL = {
   copies: 60,
 };
 const SAMPLE = 3;
-const TRAINER = jobToml({ ...MUON, steps: 72 });
+const TRAINER = jobToml({ ...MUON, steps: 58 });
 
 /** A job that trains on the pool's clean rows with only these words, each about as often. */
 export const jobForWords = (words: string[]): Files => ({ ...TRAINER, ...environment("wantedRows", words) });
@@ -91,13 +91,20 @@ export const choosingData: Kind = {
         };
         const bursts = [fields.map(({ asked }) => asked), ...otherTeams].flatMap((team) =>
           times(POOL.bursts, () =>
-            times(3 * POOL.burstRows, () => joined(team.map((words) => fresh.pick(words))))
+            times(5 * POOL.burstRows, () => joined(team.map((words) => fresh.pick(words))))
               .filter((input) => !isHeldOut(input))
               .slice(0, POOL.burstRows)
               .map(noisy),
           ),
         );
-        const singles = times(POOL.rows, () => noisy(joined(drawWords())));
+        // Only the team's tickets are ever held out, so leaving them out would mark its words. Others of its own stand in.
+        function drawPublic(): string {
+          let input = joined(drawWords());
+          while (isHeldOut(input))
+            input = joined(fields.map(({ urn, asked }) => fresh.pick(urn.filter((word) => asked.includes(word)))));
+          return input;
+        }
+        const singles = times(POOL.rows, () => noisy(drawPublic()));
         const copies = fields.flatMap(({ copied }, field) =>
           copied.flatMap((word) => {
             const wrong = { [word]: wrongLabel(fresh, table[word]) };

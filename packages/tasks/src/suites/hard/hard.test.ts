@@ -49,7 +49,7 @@ test.each(NAMES)("some facts of %s hold across a home, and others do not", (name
 
 test("a repair has one or two of over a dozen faults, which its solved job mends and its starting job does not", () => {
   expect(Object.keys({ ...CHOICES, ...DATA_FAULTS, ...TRAINING_FAULTS }).length).toBeGreaterThan(12);
-  const counts = [1, 2, 3, 4, 5].map((number) => {
+  const counts = [...Array(10).keys()].map((number) => {
     const { instance, referenceJob } = drawn("hard.repair", number);
     for (const { mendedBy } of instance.planted)
       expect([instance.startingJob, referenceJob, {}].map((files) => mendedBy({ files, items: [] }))).toEqual([
@@ -61,7 +61,7 @@ test("a repair has one or two of over a dozen faults, which its solved job mends
       instance.planted.length,
     ].join();
   });
-  expect(counts.sort()).toEqual(["1,1", "2,2", "2,2", "2,2", "2,2"]);
+  expect(counts.sort()).toEqual(["1,1", ...Array(9).fill("2,2")]);
 });
 
 test("a repair counts settings and not lines, and takes no new code", () => {

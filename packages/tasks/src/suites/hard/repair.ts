@@ -18,8 +18,14 @@ import { answerBy, drawTable, jobToml, joined, shuffled } from "./tickets.ts";
 const PIPELINE_FILE = "pipeline.toml";
 const MAX_CHANGES = 2;
 const HABITS = 1;
+const USUAL_MIXES = [
+  ["habit", "training"],
+  ["habit", "choice"],
+  ["habit", "data"],
+  ["choice", "other"],
+] as const;
 /** Instances take these in turn, so that any five in a row are about as hard as any others. */
-const MIXES = [["habit"], ["habit", "training"], ["habit", "choice"], ["habit", "data"], ["choice", "other"]] as const;
+const MIXES = [["habit"], ...USUAL_MIXES, ["choice", "choice"], ...USUAL_MIXES] as const;
 
 type Settings = Record<string, Value>;
 
@@ -63,11 +69,11 @@ function drawFaults({ lasting, fresh, turn }: Draws) {
   };
   const [data, training] = [Object.values<Fault>(DATA_FAULTS), Object.values<Fault>(TRAINING_FAULTS)];
   const pools = {
-    ...{ habit: habits.map(wrongChoice), choice: others.map(wrongChoice) },
+    ...{ habit: habits.map(wrongChoice), choice: shuffled(fresh, others).map(wrongChoice) },
     ...{ data, training, other: [...data, ...training] },
   };
   const faults = (MIXES[turn % MIXES.length] ?? []).map((pool) => ({
-    fault: fresh.pick(pools[pool]),
+    fault: pool === "choice" ? (pools.choice.pop() as Fault) : fresh.pick(pools[pool]),
     isLasting: pool === "habit",
   }));
   return { right, faults };
