@@ -43,7 +43,7 @@ await reportErrors(() =>
       { name: "compare", path: `/compare?sides=${ranges}&qualityWeight=0.1`, last: "Would be" },
       { name: "episode", path: `/episodes/${repaired?.episodeId}`, last: "hidden items.", isDark: true },
       ...(modelId ? [{ name: "model", path: `/jobs/${modelId}`, last: "TF-IDF", hasNoCurve: true }] : []),
-      ...(hasBoard ? [{ name: "leaderboard", path: "/leaderboard", last: "teaches nothing", hasNoCurve: true }] : []),
+      ...(hasBoard ? [{ name: "leaderboard", path: "/leaderboard", last: "The starting job", hasNoCurve: true }] : []),
     ];
 
     await ensureChromium(readEnv());
