@@ -26,7 +26,8 @@ test.for(HARD_TASKS.map(({ name }) => name))(
     onTestFinished(api.close);
     app.startQuickWorker({ apis: { openai: { baseUrl: api.url } } });
     const config = { suite: "hard" as const, tasks: [name], groupsPerStep: 2, agent: { model: "openai:model" } };
-    await app.runEnds(await app.api.runs.launch({ config }));
+    await app.api.runs.launch({ config });
+    await expect.poll(() => app.db.episode.count({ where: { ending: "submitted" } })).toBe(2);
 
     const textsIn = (value: unknown): string[] =>
       typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(textsIn);

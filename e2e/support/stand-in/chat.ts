@@ -28,5 +28,6 @@ export function complete(weights: Weights, { model, messages, choices = guessesF
   if (!digest) requireRoom(prompt.length, contextTokensOf(name));
   const content = String(choices[deriveSeed(model, prompt.join()) % choices.length]);
   const choice = { message: { role: "assistant", content }, finish_reason: "stop", token_ids: tokenize(content) };
-  return { choices: [{ ...choice, confidence: 1 / choices.length }], prompt_token_ids: prompt };
+  const usage = { prompt_tokens: prompt.length, completion_tokens: choice.token_ids.length };
+  return { choices: [{ ...choice, confidence: 1 / choices.length }], prompt_token_ids: prompt, usage };
 }
