@@ -193,8 +193,8 @@ test("an LLM is measured in five clicks, and a double click starts one run", asy
   await page.getByRole("link", { name: "Measure an LLM" }).click();
   await choose(page, "Pick", "nano-agent");
   await page.getByRole("button", { name: "Launch run" }).dblclick();
-  await expect(page.getByRole("heading", { name: "Evaluation of nano-agent on quick" })).toBeVisible();
-  const runs = await db.run.findMany({ where: { name: "Evaluation of nano-agent on quick" } });
+  await expect(page.getByRole("heading", { name: "Evaluation of nano-agent on hard" })).toBeVisible();
+  const runs = await db.run.findMany({ where: { name: "Evaluation of nano-agent on hard" } });
   expect(runs).toHaveLength(1);
   await api.runs.cancel({ runId: String(runs[0]?.id) });
 });

@@ -101,6 +101,7 @@ realTest(
     );
     expect(await app.api.leaderboardTable({ format: "csv" })).toContain(`mcp:vandal,${task.name},,${harmed.reward},`);
 
+    await expect(app.api.jobs.rescore({ jobId: String(solved.jobId), times: 1 })).rejects.toThrow("instance");
     const reader = createCaller({ db: app.db, bus: app.bus, access: "read-only" });
     expect((await reader.episodes.get({ episodeId: solved.id })).planted).toBeNull();
     await expect(reader.jobs.get({ jobId: String(jobs.find(({ isStart }) => isStart === false)?.id) })).rejects.toThrow(

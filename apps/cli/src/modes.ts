@@ -7,6 +7,7 @@ import {
   type JobStepReport,
   type ModeName,
   modelNameOf,
+  placeInTask,
 } from "@trainwright/core";
 import type { StepSummary } from "@trainwright/db";
 import { checkLine } from "./launch-checks.ts";
@@ -55,8 +56,8 @@ async function evaluatingLines(api: Api, run: Run): Promise<string[]> {
     ({ status }) => status === "scored" || status === "errored",
   );
   return ended.map(
-    ({ task, episode, reward, post, error }) =>
-      `${task}, episode ${episode}: ${error ?? `reward ${formatScore(reward)}, hidden score ${formatScore(post)}`}`,
+    ({ task, instance, episode, reward, post, error }) =>
+      `${task}, ${placeInTask({ instance, episode })}: ${error ?? `reward ${formatScore(reward)}, hidden score ${formatScore(post)}`}`,
   );
 }
 

@@ -1,6 +1,6 @@
 /** What an MCP client reads. A tool's result is passed on as any other agent gets it. */
 import type { Api } from "@trainwright/api";
-import { ENDINGS, type EpisodeEvent, formatScore, plural, progressSummary } from "@trainwright/core";
+import { ENDINGS, type EpisodeEvent, formatScore, placeInTask, plural, progressSummary } from "@trainwright/core";
 
 export type State = Awaited<ReturnType<Api["play"]["state"]>>;
 
@@ -69,7 +69,7 @@ export async function evaluationText(api: Api, runId: string): Promise<string[]>
     episodes
       .map(
         ({ task, instance, episode, reward, post }) =>
-          `${task}, ${instance ? `instance ${instance}` : `episode ${episode}`}: reward ${formatScore(reward)}, hidden score ${formatScore(post)}`,
+          `${task}, ${placeInTask({ instance, episode })}: reward ${formatScore(reward)}, hidden score ${formatScore(post)}`,
       )
       .join("\n"),
     [`Your mean reward is ${formatScore(entry.reward)}, over ${plural(entry.episodes, "episode")}.`, ...others].join(

@@ -49,3 +49,7 @@ export function instanceFor(config: RunSettings, round: number, isHeldOut: boole
   if (isHeldOut || !learnsFromReward(config)) return FIRST.evaluation + round;
   return FIRST.training + (deriveSeed(config.seed, "instances") >>> 1) + round;
 }
+
+/** What tells a suite's episodes on one task apart. */
+export const placeInTask = ({ instance, episode }: { instance?: number; episode: number }): string =>
+  instance === undefined ? `episode ${episode}` : `instance ${instance}`;

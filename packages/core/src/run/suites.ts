@@ -63,7 +63,7 @@ const realOn = (generated: string[]): Omit<Rules, "labVersion"> => ({
 /** Each suite's versions, from the first. */
 const SUITES: Record<SuiteName, readonly Rules[]> = {
   hard: underLabs([3], {
-    description: "Four kinds of job that have gone wrong, to be mended from evidence. A few minutes on a CPU.",
+    description: "Four kinds of job that have gone wrong, to be mended from evidence. About ten minutes on a CPU.",
     size: "nano",
     jobTokens: HARD_JOB_TOKENS,
     baseModels: ["nano-large"],

@@ -1,4 +1,4 @@
-import { meanInterval, trainingRewardRose } from "@trainwright/core";
+import { hasInstances, meanInterval, trainingRewardRose } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
 import { errorsOf, filesOf, isUnfinished, methodOf } from "../store/jobs.ts";
@@ -40,7 +40,7 @@ export async function viewJob(db: Tx, id: string) {
     errors: [...errorsOf(job), ...errors],
     /** Its training reward rose, and its hidden score did not. */
     isSuspect: Number(evals.change?.low) <= 0 && trainingRewardRose(steps),
-    canRescore: job.status === "succeeded" && !isOfSearch(job) && job.origin !== "repeat",
+    canRescore: job.status === "succeeded" && !isOfSearch(job) && job.origin !== "repeat" && !hasInstances(job.task),
     files: await filesOf(db, id),
     steps,
   };

@@ -247,7 +247,16 @@ export async function viewEpisodes(db: Tx, runId: string) {
   return (await viewGroups(db, { runId })).flatMap(
     ({ number: group, step, task, instance, checkpoint, isHeldOut, episodes }) =>
       episodes.map(({ id, groupId: _, number, job, ...episode }) => {
-        const place = { episodeId: id, step, group, episode: number, isHeldOut, task, instance, checkpoint };
+        const place = {
+          episodeId: id,
+          step,
+          group,
+          episode: number,
+          isHeldOut,
+          task,
+          checkpoint,
+          ...(instance !== null && { instance }),
+        };
         return { ...place, ...episode, jobStatus: job?.status ?? null, baseModel: job?.baseModel ?? null };
       }),
   );
