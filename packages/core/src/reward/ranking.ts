@@ -68,7 +68,8 @@ export function describePairs({
   margin: number | null;
   instances: unknown[];
 }): string {
-  const verdict = margin !== null && Math.abs(Number(difference)) > margin ? "more than noise" : "within the noise";
-  const interval = margin === null ? "" : ` ± ${formatScore(margin)}`;
-  return `Over ${plural(instances.length, "instance")}, the first earns ${formatChange(difference)}${interval} against the second, which is ${verdict}.`;
+  const opening = `Over ${plural(instances.length, "instance")}, the first earns ${formatChange(difference)}`;
+  if (margin === null) return `${opening} against the second. That is too few to tell it from noise.`;
+  const verdict = Math.abs(Number(difference)) > margin ? "more than noise" : "within the noise";
+  return `${opening} ± ${formatScore(margin)} against the second, which is ${verdict}.`;
 }

@@ -109,8 +109,10 @@ export const dirtyData: Kind = {
       },
       planted: SOURCES.flatMap((source) => {
         const kinds = wrongBy(source).flatMap(({ words, wrongSide }) => (wrongSide === "larger" ? [words] : []));
-        const habit = source === bad ? " It is wrong wherever it disagrees with another." : "";
-        const text = `The source ${source} mislabels ${joined(kinds.flat())}, and has most of their rows.${habit}`;
+        const text =
+          source === bad
+            ? `The source ${source} is wrong wherever it disagrees with another.`
+            : `The source ${source} mislabels ${joined(kinds.flat())}, and has most of their rows.`;
         return kinds.length > 0 ? { text, isLasting: source === bad, mendedBy: (job) => shareLearned(kinds, job) } : [];
       }),
     };

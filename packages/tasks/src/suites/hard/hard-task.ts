@@ -117,7 +117,9 @@ export function hardTask(kind: Kind, seeds = PRACTICE, number = 0, draw?: number
     hiddenItems: () => drawn().hidden,
     selectionItems: () => drawn().selection,
     // The jobs and the data count too, as a stored scale is reused while this stays the same.
-    evalVersion: once(() => evalDigest(task, [drawn(), task.limits])),
+    evalVersion: once(() =>
+      evalDigest(task, [drawn().hidden, task.files, drawn().instance.startingJob, task.referenceJob, task.limits]),
+    ),
   };
   return task;
 }

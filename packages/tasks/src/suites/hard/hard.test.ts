@@ -36,11 +36,10 @@ test.each(NAMES)("no file of %s holds a hidden or a selection item, and its solv
 });
 
 test.each(NAMES)("some facts of %s hold across a home, and others do not", (name) => {
-  // Which words a lasting source gets wrong is drawn afresh.
   const factsOf = (number: number, isLasting: boolean) =>
     drawn(name, number)
       .instance.planted.filter((each) => each.isLasting === isLasting)
-      .map(({ text }) => (isLasting ? text.replace(/ mislabels .*/, "") : text))
+      .map(({ text }) => text)
       .join();
   const kinds = (isLasting: boolean) =>
     new Set([1, 2, 3].map((number) => factsOf(number, isLasting)).filter(Boolean)).size;
