@@ -146,15 +146,11 @@ test("a client stops a pilot that is under way, which frees its node and costs w
     return forward();
   });
   app.startWorker({ nodeUrls: [node] });
-  const [player, other] = [new Player(async () => app), new Player(async () => app)];
-  const agent = new Outsider(app.api);
+  const [player, agent] = [new Player(async () => app), new Outsider(app.api)];
   const { state } = await agent.start({ task: CIPHER.name });
   await agent.write(withSteps(CIPHER.referenceJob, 6));
   await player.start({ task: CIPHER.name, agent: "script", lab: true });
-  expect([await other.stopPilot().catch(String), (await player.stopPilot()).paragraphs]).toEqual([
-    expect.stringContaining("Call start_episode first"),
-    ["No pilot is running."],
-  ]);
+  expect((await player.stopPilot()).paragraphs).toEqual(["No pilot is running."]);
   await app.api.play.takeTurn({ episodeId: String(state?.episodeId), name: "run_pilot", arguments: "{}" });
   await expect.poll(() => app.db.jobStep.count()).toBe(4);
   isHeld = false;

@@ -25,7 +25,7 @@ const COLUMNS: Column<Pair>[] = [
   { header: "Instance", isNumeric: true, cell: ({ instance }) => instance },
   sideColumn("First", "first"),
   sideColumn("Second", "second"),
-  { header: "Difference", isNumeric: true, cell: ({ difference }) => <Change value={difference} /> },
+  { header: "First less second", isNumeric: true, cell: ({ difference }) => <Change value={difference} /> },
 ];
 
 export function HeadToHead({ entries }: { entries: Board["entries"] }) {

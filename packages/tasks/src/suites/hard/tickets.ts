@@ -83,7 +83,7 @@ interface Training {
   scheduler?: string;
 }
 
-/** With so few tokens, nothing that we have tried does better. */
+/** With so few tokens, this is about the best that we have found. */
 export const MUON = { optimizer: "muon", learningRate: 0.012 };
 export const ADAMW = { optimizer: "adamw", learningRate: 0.004 };
 
