@@ -1,8 +1,7 @@
-import { readFile } from "node:fs/promises";
 import { expect } from "@playwright/test";
 import { formatScore } from "@trainwright/core";
 import { Outsider } from "../support/outside.ts";
-import { card, runEnds, test } from "./fixtures.ts";
+import { card, downloaded, runEnds, test } from "./fixtures.ts";
 
 test("an episode of hard shows its scale and what was planted, and its board compares and exports", async ({
   page,
@@ -13,7 +12,7 @@ test("an episode of hard shows its scale and what was planted, and its board com
     const client = new Outsider(api, { tasks: ["hard.choosing-data"], groupsPerStep: 1 });
     const { state } = await client.start({ suite: "hard", agent });
     await page.goto(`/episodes/${state?.episodeId}`);
-    await expect(page.getByRole("main")).toContainText("rng.choice(ROWS)");
+    await expect(page.getByRole("main")).toContainText("steps = 58");
     await client.call("submit_job");
     await runEnds(api, { runId: String(state?.runId) });
     states.push(state);
@@ -27,12 +26,9 @@ test("an episode of hard shows its scale and what was planted, and its board com
   await expect(board.getByRole("columnheader", { name: "choosing-data" })).toBeVisible();
   await board.getByLabel("instance by instance with").selectOption(String(states[0]?.runId));
   await expect(board).toContainText("Over 1 instance, the first earns 0.00");
-  await board.getByRole("button", { name: "Export" }).click();
-  const [download] = await Promise.all([
-    page.waitForEvent("download"),
-    page.getByRole("menuitem", { name: "Markdown" }).click(),
-  ]);
-  expect(await readFile(await download.path(), "utf8")).toMatch(
-    RegExp(`^### Suite hard.*mcp:twin \\| ${formatScore(reward)} `, "s"),
-  );
+  const table = await downloaded(page, async () => {
+    await board.getByRole("button", { name: "Export" }).click();
+    await page.getByRole("menuitem", { name: "Markdown" }).click();
+  });
+  expect(table).toMatch(RegExp(`^### Suite hard.*mcp:twin \\| ${formatScore(reward)} `, "s"));
 });
