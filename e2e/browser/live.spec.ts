@@ -137,6 +137,6 @@ test("text streams, scrolling follows until the reader leaves, and a dropped con
     "x".repeat(1e6),
   );
   await page.getByRole("link", { name: "Leaderboard" }).click();
-  await expect(page.getByRole("row", { name: "Streamed" })).toContainText(/anthropic:scripted.*-0\.10.*0%.*unknown/);
+  await expect(page.getByRole("row", { name: "Streamed" })).toContainText(/anthropic:scripted.*-0\.10.*unknown.*0%/);
   api.close();
 });

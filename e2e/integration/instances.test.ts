@@ -136,6 +136,9 @@ test("clients play instances side by side in one run, whose facts stay hidden un
   const episode = () => app.api.episodes.get({ episodeId: String(first?.state?.episodeId) });
   await one.call("submit_job");
   expect(await episode()).toMatchObject({ status: "scored", planted: null });
+  const run = { runId: String(first?.state?.runId) };
+  const lists = [app.api.runs.episodes(run), app.api.runs.openGroups(run), app.api.episodes.find(run), episode()];
+  expect(JSON.stringify(await Promise.all(lists))).not.toContain("wherever it disagrees");
   await two.call("submit_job");
   await app.runEnds({ runId: String(first?.state?.runId) });
   expect((await episode()).planted?.filter(({ isLasting }) => isLasting)).toHaveLength(1);

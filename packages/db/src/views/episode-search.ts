@@ -161,7 +161,7 @@ export async function findEpisodes(db: Tx, search: EpisodeSearch) {
     where: { id: { in: [...matches.keys()] } },
     include,
     orderBy: SORTED[search.order],
-    omit: { draftJson: true },
+    omit: { draftJson: true, reportJson: true },
   });
   const nameOf = await taskNames(
     db,

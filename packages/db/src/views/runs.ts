@@ -232,7 +232,9 @@ async function viewGroups(db: Tx, where: Prisma.GroupWhereInput) {
   const groups = await db.group.findMany({
     where,
     orderBy: [{ isHeldOut: "asc" }, { number: "asc" }],
-    include: { episodes: { orderBy: { number: "asc" }, omit: { draftJson: true }, include: { job } } },
+    include: {
+      episodes: { orderBy: { number: "asc" }, omit: { draftJson: true, reportJson: true }, include: { job } },
+    },
   });
   return (await withTaskNames(db, groups)).map(({ finishedAt, ...group }) => ({
     ...group,
