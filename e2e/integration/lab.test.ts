@@ -227,7 +227,9 @@ def call_tool(example, state, name, arguments):
     const snoop =
       'import os\nfor folder, _, names in os.walk("."):\n    for name in names: print(open(os.path.join(folder, name)).read())';
     await agent.call("run_python", { code: snoop });
-    const pilot = await agent.call("run_pilot");
+    // Each pilot shows other failures, and not every failure has a tool's result.
+    let pilot = await agent.call("run_pilot");
+    for (let tries = 1; tries < 12 && !pilot.text.includes("tool:"); tries++) pilot = await agent.call("run_pilot");
     await agent.call("sample_model", { model: "pilot 1", count: 4 });
 
     const seen = JSON.stringify(await app.api.episodes.events({ episodeId: String(state?.episodeId) }));
