@@ -4,12 +4,12 @@ import {
   type Files,
   JobCrash,
   type MeasureLengths,
-  type Message,
   type Method,
   mean,
   toolSchemas,
 } from "@trainwright/core";
 import type { Task } from "@trainwright/tasks";
+import { conversationOf, openingOf } from "./probe.ts";
 import { type Demonstration, withJobEnvironment } from "./sandbox/job-environment.ts";
 import type { Sandbox } from "./sandbox/sandboxes.ts";
 import type { StageTokens } from "./tools/lab.ts";
@@ -26,15 +26,6 @@ export async function countTokens(
 ): Promise<StageTokens[]> {
   const config = checkJobConfig(files, task.limits, methods);
   if (!config.ok) throw new JobCrash(config.errors.join(" "));
-  const opening = (prompt: unknown): Message[] => [
-    { role: "system", content: task.systemPrompt },
-    { role: "user", content: String(prompt) },
-  ];
-  const whole = ({ prompt, steps, answer }: Demonstration): Message[] => [
-    ...opening(prompt),
-    ...steps,
-    { role: "assistant", content: answer },
-  ];
   return withJobEnvironment(sandbox, { task, files, seed: 0 }, async (environment) => {
     const counts: StageTokens[] = [];
     let first = 0;
@@ -47,7 +38,9 @@ export async function countTokens(
         example: first + Math.floor((index * examples) / length),
       }));
       const { results } = await environment(calls, DRAW_SECONDS);
-      const conversations = results.map((result) => (isGrpo ? opening(result) : whole(result as Demonstration)));
+      const conversations = results.map((result) =>
+        isGrpo ? openingOf(task, result) : conversationOf(task, result as Demonstration),
+      );
       const model = config.value.base_model;
       const lengths = await measure({ model, conversations, tools: toolSchemas(task.tools), thinking: task.thinking });
       if (!lengths) throw new JobCrash(`The tokenizer of ${model} is not available here.`);

@@ -67,18 +67,25 @@ export async function probeEnvironment(sandbox: Sandbox, task: Task, files: File
   }
 }
 
+export const openingOf = ({ systemPrompt }: Task, prompt: unknown): Message[] => [
+  { role: "system", content: systemPrompt },
+  { role: "user", content: String(prompt) },
+];
+
+export const conversationOf = (task: Task, { prompt, steps, answer }: Demonstration): Message[] => [
+  ...openingOf(task, prompt),
+  ...steps,
+  { role: "assistant", content: answer },
+];
+
 async function tryEnvironment(task: Task, methods: Method[], ask: Ask): Promise<Drawn> {
-  const opening = (prompt: unknown): Message[] => [
-    { role: "system", content: task.systemPrompt },
-    { role: "user", content: String(prompt) },
-  ];
   const drawn: Drawn = { prompts: [], demonstrations: [] };
   for (const example of methods.some((method) => method !== "grpo") ? EXAMPLES : []) {
-    const [{ prompt, steps, answer }] = (await ask([{ op: "demonstration", example }])) as [Demonstration];
-    drawn.demonstrations.push([...opening(prompt), ...steps, { role: "assistant", content: answer }]);
+    const [demonstration] = (await ask([{ op: "demonstration", example }])) as [Demonstration];
+    drawn.demonstrations.push(conversationOf(task, demonstration));
   }
   for (const example of methods.includes("grpo") ? EXAMPLES : []) {
-    const messages = opening((await ask([{ op: "prompt", example }]))[0]);
+    const messages = openingOf(task, (await ask([{ op: "prompt", example }]))[0]);
     await rehearse(task, example, messages, ask);
     drawn.prompts.push(messages);
   }

@@ -5,13 +5,13 @@ import type { SettingProblem } from "../errors.ts";
 import type { Files } from "../job/files.ts";
 import { agentOf } from "./agents.ts";
 import { isPriced } from "./api-model.ts";
-import { instanceConflicts, playsInstances } from "./instances.ts";
+import { instanceConflicts } from "./instances.ts";
 import { modeOf, trainsAgent } from "./modes/index.ts";
 import type { Conflicts } from "./modes/mode.ts";
 import { isOnRunpod, isOnSlurm } from "./node-settings.ts";
 import { withPreset } from "./presets.ts";
 import { NANO_AGENT, type RunConfigInput, RunSettings } from "./settings.ts";
-import { suiteOf } from "./suites.ts";
+import { playsInstances, suiteOf } from "./suites.ts";
 
 export type RunConfig = RunSettings;
 

@@ -3,17 +3,12 @@ import { deriveSeed } from "../random.ts";
 import { learnsFromReward, modeOf } from "./modes/index.ts";
 import type { Conflicts } from "./modes/mode.ts";
 import type { RunSettings } from "./settings.ts";
-import { hasInstances, INSTANCE_LAB_JOBS } from "./suites.ts";
+import { hasInstances, INSTANCE_LAB_JOBS, namedIn } from "./suites.ts";
 
 /** The first version of the lab that can set out an instance. */
 const LEAST_LAB = 3;
 /** A suite's instances count from 1. Those of other evaluations, and those for training, each have a range apart. */
 const FIRST = { evaluation: 1001, training: 1_000_000 };
-
-const namedIn = ({ tasks, families }: Pick<RunSettings, "tasks" | "families">) => (tasks.length > 0 ? tasks : families);
-
-export const playsInstances = (config: Pick<RunSettings, "tasks" | "families">): boolean =>
-  namedIn(config).some(hasInstances);
 
 /** Laid over a preset. The reward is the gain on the instance's scale, and nothing else. */
 export const INSTANCE_SETTINGS = {

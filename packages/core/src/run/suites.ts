@@ -42,6 +42,13 @@ export const INSTANCE_LAB_JOBS = 2.2;
 /** Such a task is a family by itself. */
 export const hasInstances = (task: unknown): boolean => Object.hasOwn(HARD_JOB_TOKENS, String(task));
 
+type Named = Record<"tasks" | "families", string[]>;
+
+/** A run's tasks replace its families. */
+export const namedIn = ({ tasks, families }: Named): string[] => (tasks.length > 0 ? tasks : families);
+
+export const playsInstances = (config: Named): boolean => namedIn(config).some(hasInstances);
+
 export const FULL_FAMILIES = ["multi-hop", "calc-chain", "text-pipeline", "ledger", "routing", "triage"];
 
 type Rules = Omit<Suite, "name" | "version">;

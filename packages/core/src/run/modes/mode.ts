@@ -1,6 +1,6 @@
 import { SCALE_SEEDS } from "../../reward/scale.ts";
 import type { RunSettings } from "../settings.ts";
-import { hasInstances } from "../suites.ts";
+import { playsInstances } from "../suites.ts";
 
 /** Settings that are each allowed, but not together, by the key to change. */
 export type Conflicts = Record<string, string | false>;
@@ -47,6 +47,5 @@ export const PLAIN_MODE: Omit<Mode, "runName"> = {
   defaults: () => ({}),
   conflicts: ({ steps }) => ({ steps: steps === 0 && "must be at least 1" }),
   // Each group's instance needs its starting job and its solved one.
-  referenceJobs: ({ tasks, families, steps, groupsPerStep }) =>
-    (tasks.length > 0 ? tasks : families).some(hasInstances) ? 2 * SCALE_SEEDS * steps * groupsPerStep : 0,
+  referenceJobs: (config) => (playsInstances(config) ? 2 * SCALE_SEEDS * config.steps * config.groupsPerStep : 0),
 };
