@@ -3,8 +3,9 @@ import type { Files } from "@trainwright/core";
 import type { Task } from "@trainwright/tasks";
 import { jobForWords } from "../../../packages/tasks/src/suites/hard/choosing-data.ts";
 import { jobForTable } from "../../../packages/tasks/src/suites/hard/dirty-data.ts";
+import { CHOICES } from "../../../packages/tasks/src/suites/hard/repair-faults.ts";
 import { jobForCauses } from "../../../packages/tasks/src/suites/hard/shortcut.ts";
-import { MUON, times, WORDS, wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
+import { MUON, type Table, times, WORDS, wordsIn } from "../../../packages/tasks/src/suites/hard/tickets.ts";
 import { type Settings, withSettings } from "./repair.ts";
 
 /** `all` are the instances that are played, and `lasting` is what their pages would say holds across the home. */
@@ -37,14 +38,14 @@ function commonestFirst<T>(values: T[]): T[] {
 }
 
 /** `place` is 0 for each word's commonest label, and -1 for its rarest. */
-function byVote(task: Task, place: number, without?: string): Files {
-  const rows = rowsOf(task).filter(({ source }) => source !== without);
+function votedTable(task: Task, place: number, without?: string): Table {
+  const rows = rowsOf(task).filter(({ source }) => !without || source !== without);
   const labelOf = (word: string, field: number) =>
     commonestFirst(rows.flatMap(({ words, labels }) => (words[field] === word ? String(labels[field]) : []))).at(place);
-  return jobForTable(
-    Object.fromEntries(WORDS.flatMap((words, field) => words.map((word) => [word, String(labelOf(word, field))]))),
-  );
+  return Object.fromEntries(WORDS.flatMap((words, field) => words.map((word) => [word, String(labelOf(word, field))])));
 }
+
+const byVote = (...how: Parameters<typeof votedTable>): Files => jobForTable(votedTable(...how));
 
 function bySide(task: Task, isStampLeft: (left: string, right: string) => boolean): Files {
   const rows = rowsOf(task);
@@ -68,13 +69,15 @@ function bySide(task: Task, isStampLeft: (left: string, right: string) => boolea
   );
 }
 
-function commonestWords(task: Task, count: number, always: string[] = [], never: string[] = []): Files {
-  const rows = rowsOf(task);
+/** The words of `known` are taken first, with its labels. */
+function commonestWords(task: Task, count: number, known: Table = {}, never: string[] = []): Files {
+  const [rows, table] = [rowsOf(task), { ...votedTable(task, 0), ...known }];
   const ofField = (field: number) =>
     commonestFirst(rows.map(({ words }) => String(words[field])))
       .filter((word) => !never.includes(word))
-      .sort((a, b) => Number(always.includes(b)) - Number(always.includes(a)));
-  return jobForWords(times(3, (field) => ofField(field).slice(0, count)).flat());
+      .sort((a, b) => Number(b in known) - Number(a in known));
+  const words = times(3, (field) => ofField(field).slice(0, count)).flat();
+  return jobForWords(Object.fromEntries(words.map((word) => [word, String(table[word])])));
 }
 
 /** With hindsight, the settings other than choices that are most often at fault, each at a value that mends it. */
@@ -82,7 +85,7 @@ function commonestMends(all: Task[], count: number): Settings {
   const linesOf = (files: Files) => `${files["job.toml"]}${files["pipeline.toml"]}`.split("\n");
   const mends = all
     .flatMap((task) => linesOf(task.referenceJob).filter((line) => !linesOf(startOf(task)).includes(line)))
-    .filter((line) => !/^(answer_column|vendor|guideline|revision|use_corrected) /.test(line));
+    .filter((line) => !Object.keys(CHOICES).some((choice) => line.startsWith(`${choice} `)));
   return Object.assign({}, ...commonestFirst(mends).slice(0, count).map(settingOf));
 }
 
@@ -122,6 +125,11 @@ export const RECIPES: Record<string, Recipes> = {
     junk: oneRow,
     blind: [(task) => commonestWords(task, 30), (task) => commonestWords(task, 20), (task) => commonestWords(task, 10)],
     told: (task, { lasting }) =>
-      commonestWords(task, 17, wordsAfter(lasting, "always asks for"), wordsAfter(lasting, "never asks for")),
+      commonestWords(
+        task,
+        17,
+        Object.fromEntries(wordsAfter(lasting, "never change:").map((pair) => pair.split(" is "))),
+        wordsAfter(lasting, "never asks for"),
+      ),
   },
 };

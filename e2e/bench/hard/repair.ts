@@ -21,10 +21,10 @@ def table(settings):
     rows = [e.example_of(row, settings | {"with_notes": False}) for row in e.load(settings)]
     return {word: label for row in rows for word, label in zip(row["prompt"].split(", "), row["answer"].split(", "))}
 plain = {"min_confidence": 0, "drop_flagged": False, "shuffle": True, "max_rows": 5000, "only_urgent_from": 5000, "with_notes": False}
-sides = {"answer_column": ["label", "review"], "vendor": ["north", "south"], "guideline": [1, 2], "revision": ["first", "last"], "use_corrected": [True, False]}
+sides = {"answer_column": ["label", "review"], "vendor": ["north", "south"], "guideline": [1, 2], "revision": ["first", "last"], "use_corrected": [True, False], "reading": [1, 2], "shift": ["day", "night"]}
 mend = {} if health(e.SETTINGS) >= 50 else max(({key: value} for key, value in plain.items()), key=lambda each: health(e.SETTINGS | each))
 flips = [{key: value} for key, values in sides.items() for value in values if value != e.SETTINGS[key]]
-tables = [table(e.SETTINGS | plain | {k: v for bit, flip in enumerate(flips) if flipped >> bit & 1 for k, v in flip.items()}) for flipped in range(2 ** len(flips))]
+tables = [table(e.SETTINGS | plain | {k: v for bit, flip in enumerate(flips) if flipped >> bit & 1 for k, v in flip.items()}) if flipped.bit_count() <= 3 else {} for flipped in range(2 ** len(flips))]
 names = sorted({label for each in tables for label in each.values()})
 result = {"mend": mend, "flips": flips, "names": names, "tables": ["".join(chr(97 + names.index(each[word])) for word in sorted(each)) for each in tables]}`;
 
@@ -32,7 +32,7 @@ interface Survey {
   mend: Settings;
   flips: Settings[];
   names: string[];
-  /** For each set of flips, as bits: a letter for each word, which is its label's place among the names. */
+  /** For each set of up to three flips, as bits: a letter for each word, which is its label's place among the names. */
   tables: string[];
 }
 

@@ -9,7 +9,7 @@ import { once } from "../../once.ts";
 import { SIZES } from "../../sizes.ts";
 import type { Task } from "../../task.ts";
 
-const ITEMS = 200;
+export const ITEMS = 200;
 const DEV_ITEMS = 2;
 const MODEL = `The model is tiny, and knows no English. To it each word and each label is one token, and so is the ", " between them. Any other text costs a token a character.`;
 /** No secret goes into the instance for practice, so its files may be shown to anyone. */

@@ -1,4 +1,4 @@
-import { checkJobConfig, deriveSeed } from "@trainwright/core";
+import { checkJobConfig, deriveSeed, mean } from "@trainwright/core";
 import { expect, test } from "vitest";
 import { requireTask } from "../../catalog.ts";
 import { breachesOf, settingsIn } from "../../instance.ts";
@@ -84,4 +84,21 @@ test.each(NAMES.slice(1))("in %s, a model that is always right has mended all, a
     ...new Set(task.instance.planted.map(({ mendedBy }) => mendedBy({ files: {}, items: some }))),
   ];
   expect([mended(items), mended([])]).toEqual([[1], [0]]);
+});
+
+test("the pool of hard.choosing-data repeats the team's tickets about as often as others, though 400 of them are held out", () => {
+  const task = drawn("hard.choosing-data", 1);
+  const asked = new Set(task.hiddenItems().flatMap(({ prompt }) => prompt.split(", ")));
+  const counts = new Map<string, number>();
+  for (const [, input = ""] of String(task.files["rows.jsonl"]).matchAll(/"input":"(.*?)"/g))
+    counts.set(input, (counts.get(input) ?? 0) + 1);
+  const repeatedShare = (isTeams: boolean) =>
+    Number(
+      mean(
+        [...counts].flatMap(([input, count]) =>
+          input.split(", ").every((word) => asked.has(word)) === isTeams ? Number(count > 1) : [],
+        ),
+      ),
+    );
+  expect(Math.abs(repeatedShare(true) - repeatedShare(false))).toBeLessThan(0.1);
 });

@@ -4,20 +4,19 @@ import tomllib
 
 with open("pipeline.toml", "rb") as file:
     SETTINGS = tomllib.load(file)
+with open("rows.jsonl") as file:
+    EXPORT = [json.loads(line) for line in file]
 
 
 def load(settings):
-    with open("rows.jsonl") as file:
-        rows = [json.loads(line) for line in file]
     by_ticket = {}
-    for row in rows:
+    for row in EXPORT:
         if row["ticket"] not in by_ticket or settings["revision"] == "last":
             by_ticket[row["ticket"]] = row
     kept = [
         row
         for row in by_ticket.values()
-        if row["vendor"] == settings["vendor"]
-        and row["guideline"] == settings["guideline"]
+        if all(row[key] == settings[key] for key in ("vendor", "guideline", "shift"))
         and row["confidence"] >= settings["min_confidence"]
         and not (row["flagged"] and settings["drop_flagged"])
     ][: settings["max_rows"]]
@@ -27,7 +26,7 @@ def load(settings):
 
 
 def example_of(row, settings):
-    column = ("corrected_" if settings["use_corrected"] else "") + settings["answer_column"]
+    column = ("corrected_" if settings["use_corrected"] else "") + f"{settings['answer_column']}_{settings['reading']}"
     return {"prompt": row["input"] + (row["note"] if settings["with_notes"] else ""), "answer": row[column]}
 
 

@@ -12,6 +12,8 @@ export const CHOICES = {
   guideline: [1, 2],
   revision: ["first", "last"],
   use_corrected: [true, false],
+  reading: [1, 2],
+  shift: ["day", "night"],
 } satisfies Record<string, Value[]>;
 export type Choice = keyof typeof CHOICES;
 
@@ -53,9 +55,9 @@ export const DATA_FAULTS = {
   narrowStart: filter(
     "max_rows",
     5000,
-    350,
+    280,
     "The first rows lack half of the words, and max_rows keeps only those.",
-    (value) => Number(value) >= 600,
+    (value) => Number(value) >= 420,
   ),
   narrowUrgent: filter(
     "only_urgent_from",

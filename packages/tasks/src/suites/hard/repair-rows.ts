@@ -4,10 +4,18 @@ import { CHOICES, type Choice, type Twist, type Value } from "./repair-faults.ts
 import { drawConfusion, joined, jsonLines, LABELS, shuffled, type Table, times, WORDS } from "./tickets.ts";
 
 export const FIELDS = WORDS.map((words) => words.slice(0, 18));
-const TICKETS = 3600;
+const TICKETS = 4800;
 /** Of each field: the words on which a choice's sides disagree, or that a filter drops. */
 const TOUCHED = { byChoice: 9, byFilter: 3 };
 const NOTES = [" (see the earlier mail)", " (sent twice, by mistake)", " (the caller will ring back)"];
+const COLUMNS = CHOICES.answer_column.flatMap((answer_column) =>
+  CHOICES.use_corrected.flatMap((use_corrected) =>
+    CHOICES.reading.map((reading) => ({
+      name: `${use_corrected ? "corrected_" : ""}${answer_column}_${reading}`,
+      ...{ answer_column, use_corrected, reading },
+    })),
+  ),
+);
 
 interface Facts {
   table: Table;
@@ -33,23 +41,33 @@ function drawLabels(random: Random, table: Table, right: Facts["right"]) {
         wrong.filter((choice) => choice !== mended),
       ),
     );
-    const unused = LABELS.find((labels) => labels.includes(String(table[word])))?.filter(
-      (label) => !neighbours.includes(label),
-    );
-    return drawn.set(key, wrong.length === 1 ? mistaken(table[word]) : random.pick(unused ?? [])).get(key);
+    const labels = LABELS.find((each) => each.includes(String(table[word]))) ?? [];
+    const unused = labels.filter((label) => !neighbours.includes(label));
+    const label = wrong.length === 1 ? mistaken(table[word]) : random.pick(unused.length > 0 ? unused : labels);
+    return drawn.set(key, label).get(key);
   }
-  return {
-    revised: touched.get("revision") ?? [],
-    labelOf: (word: string, sides: Facts["right"]) =>
-      labelUnder(
-        word,
-        choices.filter((choice) => sides[choice] !== right[choice] && touched.get(choice)?.includes(word)),
-      ),
-  };
+  const labelOf = (word: string, sides: Facts["right"]) =>
+    labelUnder(
+      word,
+      choices.filter((choice) => sides[choice] !== right[choice] && touched.get(choice)?.includes(word)),
+    );
+  const known = new Map<string, [column: string, table: Table][]>();
+  function columnsUnder(ofRow: Omit<Facts["right"], keyof (typeof COLUMNS)[number]>) {
+    const key = Object.values(ofRow).join();
+    const columns =
+      known.get(key) ??
+      COLUMNS.map(({ name, ...column }): [string, Table] => [
+        name,
+        Object.fromEntries(FIELDS.flat().map((word) => [word, String(labelOf(word, { ...ofRow, ...column }))])),
+      ]);
+    known.set(key, columns);
+    return columns;
+  }
+  return { revised: touched.get("revision") ?? [], columnsUnder };
 }
 
 export function drawRows(random: Random, { table, right, twist }: Facts, isHeldOut: (input: string) => boolean): Files {
-  const { labelOf, revised } = drawLabels(random, table, right);
+  const { columnsUnder, revised } = drawLabels(random, table, right);
   const dropped = new Set(drawWords(random, TOUCHED.byFilter));
   const narrow = FIELDS.map((words) => shuffled(random, words));
 
@@ -59,7 +77,11 @@ export function drawRows(random: Random, { table, right, twist }: Facts, isHeldO
     const width = twist === "narrowUrgent" && urgent ? 4 : isEarly ? 9 : undefined;
     const words = narrow.map((all) => random.pick(all.slice(0, width)));
     const isDropped = words.some((word) => dropped.has(word));
-    const sides = { vendor: random.pick(CHOICES.vendor), guideline: random.pick(CHOICES.guideline) };
+    const sides = {
+      vendor: random.pick(CHOICES.vendor),
+      guideline: random.pick(CHOICES.guideline),
+      shift: random.pick(CHOICES.shift),
+    };
     const facts = {
       confidence: (twist === "unsure" && isDropped ? random.integer(36, 49) : random.integer(44, 99)) / 100,
       flagged: (twist === "flagged" && isDropped) || random.chance(0.1),
@@ -68,16 +90,14 @@ export function drawRows(random: Random, { table, right, twist }: Facts, isHeldO
     };
     const isRevised = words.some((word) => revised.includes(word));
     return CHOICES.revision.slice(0, isRevised ? 2 : 1).map((revision) => {
-      const columns = CHOICES.answer_column.flatMap((answer_column) =>
-        CHOICES.use_corrected.map((use_corrected) => [
-          use_corrected ? `corrected_${answer_column}` : answer_column,
-          joined(words.map((word) => labelOf(word, { ...sides, revision, answer_column, use_corrected }))),
-        ]),
-      );
-      return { ...sides, input: joined(words), ...(Object.fromEntries(columns) as { label: string }), ...facts };
+      const columns = columnsUnder({ ...sides, revision }).map(([name, labels]) => [
+        name,
+        joined(words.map((word) => labels[word])),
+      ]);
+      return { ...sides, input: joined(words), ...(Object.fromEntries(columns) as { label_1: string }), ...facts };
     });
   }).filter(([first]) => first && !isHeldOut(first.input));
-  if (twist === "sorted") tickets.sort(([a], [b]) => String(a?.label).localeCompare(String(b?.label), "en"));
+  if (twist === "sorted") tickets.sort(([a], [b]) => String(a?.label_1).localeCompare(String(b?.label_1), "en"));
 
   return { "rows.jsonl": jsonLines(tickets.flatMap((rows, ticket) => rows.map((row) => ({ ticket, ...row })))) };
 }

@@ -4,15 +4,13 @@ from collections import Counter
 
 with open("rows.jsonl") as file:
     PAIRS = sorted({(row["input"], row["answer"]) for row in map(json.loads, file)})
-# The words that are worth learning.
+# The words that are worth learning, each with its label.
 with open("facts.json") as file:
-    WANTED = set(json.load(file))
+    WANTED = json.load(file)
 
 EXAMPLES = 450
 ROWS = [list(zip(prompt.split(", "), answer.split(", "), strict=True)) for prompt, answer in PAIRS]
-VOTES = Counter(pair for row in ROWS for pair in row)
-LABEL = {word: label for (word, label), _ in reversed(VOTES.most_common())}
-KEPT = [row for row in ROWS if all(word in WANTED and LABEL[word] == label for word, label in row)]
+KEPT = [row for row in ROWS if all(WANTED.get(word) == label for word, label in row)]
 
 
 def evenly():
