@@ -80,7 +80,7 @@ export function printRun(
     status === "completed" &&
       missingEpisodes > 0 &&
       `It is not ranked, as ${plural(missingEpisodes, "episode")} errored. Play again with: trainwright resume ${runId}`,
-    status === "completed" && MODE_OUTPUTS[config.mode].advice?.(runId),
+    status === "completed" && MODE_OUTPUTS[config.mode].advice?.(runId, config),
   ];
   printResult(
     options,

@@ -85,7 +85,7 @@ function launching(launcher: Command): Command {
     .addOption(budget());
 }
 
-const AGENT_NAMES = "openai:MODEL, anthropic:MODEL, tinker:MODEL, or a Hugging Face id";
+const AGENT_NAMES = "openai:MODEL, anthropic:MODEL, tinker:MODEL, mcp:NAME, or a Hugging Face id";
 const withAgent = (launcher: Command) => withApiSettings(launcher.option("--agent <model>", AGENT_NAMES));
 
 function withApiSettings(launcher: Command): Command {
@@ -240,8 +240,8 @@ withAgent(
   .action(train("train"));
 command(program, "download <model>", "write a model, or a run's agent, as a folder")
   .addOption(
-    new Option("--format <format>", "gguf is Q8_0, with an Ollama Modelfile")
-      .choices(DOWNLOAD_FORMATS)
+    new Option("--format <format>", "gguf is Q8_0, with an Ollama Modelfile; playbook is an Agent Skill")
+      .choices([...DOWNLOAD_FORMATS, "playbook"])
       .default("adapter"),
   )
   .requiredOption("--out <dir>", "where the model goes")

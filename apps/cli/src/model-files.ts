@@ -1,7 +1,7 @@
 /** A named model, a job's, a run's result or an agent's checkpoint, as the files of its folder. */
 import { adapterExporter } from "@trainwright/api";
 import { RuntimeClient } from "@trainwright/compute";
-import { agentOf, InputError, modeOf } from "@trainwright/core";
+import { agentOf, InputError, modeOf, usesPlaybook } from "@trainwright/core";
 import { saveAdapter } from "@trainwright/db";
 import { checkpointFolder, type ExportAdapter, jobModelFolder, type ModelFolder } from "@trainwright/exports";
 import { remote } from "./remote.ts";
@@ -57,6 +57,10 @@ export async function findModel(
   if (!(await api.runs.list()).some(({ runId }) => runId === id)) return ofJob(id);
   const { config, lastCheckpoint, result } = await api.runs.get({ runId: id });
   if (result) return ofJob(result.jobId);
+  if (usesPlaybook(config))
+    throw new InputError(
+      `Run ${id} has a playbook, and no model. Get it with: trainwright download ${id} --format playbook --out DIR`,
+    );
   if (modeOf(config).seeksModel) throw new InputError(`Run ${id} has not chosen its model yet.`);
   const exportAdapter = agentOf(config.agent.model).isHosted ? exportByWorker : exportHere;
   return { files: await checkpointFiles(id, step ?? lastCheckpoint ?? 0, exportAdapter) };

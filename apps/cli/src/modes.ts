@@ -1,6 +1,7 @@
 /** What the terminal shows of a run in each mode. */
 import type { Api } from "@trainwright/api";
 import {
+  describeGains,
   formatEval,
   formatScore,
   formatShare,
@@ -8,6 +9,7 @@ import {
   type ModeName,
   modelNameOf,
   placeInTask,
+  usesPlaybook,
 } from "@trainwright/core";
 import type { StepSummary } from "@trainwright/db";
 import { checkLine } from "./launch-checks.ts";
@@ -49,6 +51,19 @@ async function playingLines(_: Api, { steps, config }: Run): Promise<string[]> {
   return steps.map((step) => stepLine(step, config.steps));
 }
 
+async function trainingLines(api: Api, run: Run): Promise<string[]> {
+  const { runId, config, status } = run;
+  const lines = await playingLines(api, run);
+  if (!usesPlaybook(config)) return lines;
+  const { revisions, checkpoints } = await api.playbooks.get({ runId });
+  const gains = status === "completed" && checkpoints.at(-1)?.gains;
+  return [
+    ...revisions.map(({ step, summary }) => `step ${step}: ${summary}`),
+    ...lines,
+    ...(gains ? describeGains(gains) : []),
+  ];
+}
+
 /** A suite is one step, so its progress is its episodes'. */
 async function evaluatingLines(api: Api, run: Run): Promise<string[]> {
   if (!run.config.suite) return playingLines(api, run);
@@ -75,11 +90,15 @@ interface ModeOutput {
   /** Every line so far. Each is printed once. */
   lines(api: Api, run: Run): Promise<string[]>;
   /** What to do with a completed run. */
-  advice?(runId: string): string;
+  advice?(runId: string, config: Run["config"]): string | false;
 }
 
 export const MODE_OUTPUTS: Record<ModeName, ModeOutput> = {
-  train: { lines: playingLines },
+  train: {
+    lines: trainingLines,
+    advice: (runId, config) =>
+      usesPlaybook(config) && `Get its playbook with: trainwright download ${runId} --format playbook --out DIR`,
+  },
   evaluate: { lines: evaluatingLines },
   tune: { lines: jobLines, advice: (runId) => `Get its model with: trainwright download ${runId} --out DIR` },
   benchmark: { lines: jobLines },

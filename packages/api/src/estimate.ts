@@ -13,6 +13,7 @@ import {
   type RunConfig,
   rentsNodes,
   type TaskSummary,
+  writerOf,
 } from "@trainwright/core";
 import { type Db, doneSoFar, evidenceFor, loadRun, type StoredRun } from "@trainwright/db";
 import { describeTask, knownTasks, tasksOfRun } from "@trainwright/tasks";
@@ -52,8 +53,13 @@ async function estimateOf(context: Context, config: RunConfig, run?: StoredRun):
   const isLikeItsTasks = ({ taskVersions }: StoredRun) =>
     known.some((task) => Object.hasOwn(taskVersions, task.name) && kinds.includes(kindOf(task)));
   const evidence = await evidenceFor(db, config, isLikeItsTasks, run);
+  const writer = writerOf(config);
   return estimateRun(
-    { ...config, agent: { ...config.agent, ...pricesOf(config.agent, listPrices) } },
+    {
+      ...config,
+      agent: { ...config.agent, ...pricesOf(config.agent, listPrices) },
+      playbook: { ...config.playbook, ...(writer && pricesOf(writer, listPrices)) },
+    },
     { played, heldOut: tasks.heldOut.map(describeTask), ownPrices: await ownPrices(db), evidence },
     run && (await doneSoFar(db, run)),
   );

@@ -9,6 +9,7 @@ import { imitation } from "./routers/imitation.ts";
 import { jobs } from "./routers/jobs.ts";
 import { models } from "./routers/models.ts";
 import { play } from "./routers/play.ts";
+import { playbooks } from "./routers/playbooks.ts";
 import { runs } from "./routers/runs.ts";
 import { studies } from "./routers/studies.ts";
 import { tasks } from "./routers/tasks.ts";
@@ -30,6 +31,7 @@ export const appRouter = router({
   compute,
   imitation,
   play,
+  playbooks,
   tokens,
   suites: procedure("The latest version of each suite.").query(() => listSuites()),
   access: procedure(

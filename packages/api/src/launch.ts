@@ -9,6 +9,7 @@ import {
   needsChecks,
   onlineNotice,
   paysNothing,
+  playbookProblems,
   type RunConfig,
   retiredRules,
   SettingError,
@@ -74,6 +75,7 @@ async function reasonsNotToStart(context: Context, config: RunConfig, tasks: Run
       : []),
     ...(lacksLabels ? [{ key: "tune.only", message: "a classifier needs a task whose answers are labels." }] : []),
     ...retiredRules(config),
+    ...playbookProblems(config),
     ...(await unpricedCalls(context, config, tasks)),
   ];
 }

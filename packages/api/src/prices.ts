@@ -9,6 +9,7 @@ import {
   type RunConfig,
   SettingError,
   type SettingProblem,
+  usesPlaybook,
 } from "@trainwright/core";
 import { judgesOf, type RunTasks, tasksOfRun } from "@trainwright/tasks";
 import { askWorker } from "./ask-worker.ts";
@@ -43,7 +44,12 @@ export async function unpricedCalls(
   );
   const others = apiModelsOf(config).map((model: ApiModel) => ({
     model,
-    advice: model === config.agent ? " (--input-price and --output-price)." : " (--compare-price).",
+    advice:
+      model === config.agent
+        ? " (--input-price and --output-price)."
+        : usesPlaybook(config)
+          ? " (playbook.inputPriceUsdPerMillion and playbook.outputPriceUsdPerMillion)."
+          : " (--compare-price).",
   }));
   const unpriced = [...judges, ...others].filter(({ model }) => !isPriced(model));
   if (unpriced.length === 0) return [];

@@ -5,6 +5,7 @@ export type {
   Episode,
   EpisodeStatus,
   Eval,
+  Group,
   Job,
   JobStatus,
   Node,
@@ -35,6 +36,7 @@ export * from "./store/meter.ts";
 export * from "./store/models.ts";
 export * from "./store/nodes.ts";
 export * from "./store/own-nodes.ts";
+export * from "./store/playbooks.ts";
 export * from "./store/pods.ts";
 export * from "./store/prune.ts";
 export * from "./store/references.ts";
@@ -69,6 +71,7 @@ export * from "./views/new-events.ts";
 export * from "./views/node-queue.ts";
 export * from "./views/outside-play.ts";
 export * from "./views/pace.ts";
+export * from "./views/playbooks.ts";
 export * from "./views/pod-demand.ts";
 export * from "./views/progress.ts";
 export * from "./views/runs.ts";

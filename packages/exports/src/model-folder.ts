@@ -6,12 +6,14 @@ import {
   InputError,
   MANIFEST_FILE,
   type Manifest,
+  usesPlaybook,
 } from "@trainwright/core";
 import { checkpointDigest, getArtifact, loadRun, type Tx, viewJob } from "@trainwright/db";
 import { askingOf, findTask } from "@trainwright/tasks";
 import { classifierCard, modelCard, unconvertedCard } from "./model-card.ts";
 import { scoresOf } from "./result.ts";
 import { readSafetensors, type Tensor, writeSafetensors } from "./safetensors.ts";
+import { skillFolder } from "./skill.ts";
 
 /** What Tinker's runtime gives in place of a PEFT folder, for a family of models that it cannot convert. */
 const UNCONVERTED_FILE = "unconverted-adapter.tar";
@@ -62,6 +64,13 @@ export async function checkpointFolder(
   exportAdapter: ExportAdapter,
 ): Promise<ModelFolder> {
   const { name, config } = await loadRun(db, runId);
+  if (usesPlaybook(config)) {
+    const skill = await skillFolder(db, runId, step);
+    return {
+      ...skill,
+      files: Object.fromEntries(Object.entries(skill.files).map(([path, text]) => [path, Buffer.from(text)])),
+    };
+  }
   const digest = await checkpointDigest(db, runId, step);
   const manifest: Manifest = {
     version: 1,

@@ -5,6 +5,7 @@ import {
   type Ending,
   type EpisodeEvent,
   type Files,
+  playbookSection,
   type ToolCall,
   type ToolSchema,
   toolSchemas,
@@ -36,6 +37,8 @@ export interface EpisodeSetup extends BriefContext, Pick<ToolContext, "baselines
   agent: Agent;
   /** Follows the task in the opening message. */
   briefing?: string;
+  /** Ends the opening message. */
+  playbook?: string;
 }
 
 export interface PlayedEpisode {
@@ -69,11 +72,13 @@ async function nextEvent(setup: EpisodeSetup, events: readonly EpisodeEvent[]): 
   const end = (ending: Ending): EpisodeEvent => ({ kind: "ended", ending });
   if (events.length === 0) return { kind: "message", role: "system", content: settings.instructions };
   if (events.length === 1) {
+    const task = [briefOf(settings).renderTask(setup), setup.briefing].filter(Boolean).join("\n\n");
     return {
       kind: "message",
       role: "user",
-      content: [briefOf(settings).renderTask(setup), setup.briefing].filter(Boolean).join("\n\n"),
+      content: task + playbookSection(setup.playbook),
       files: setup.task.instance?.startingJob,
+      playbookAt: setup.playbook ? task.length : undefined,
     };
   }
 

@@ -1,6 +1,7 @@
 import {
   InputError,
   learnsFromReward,
+  learnsOnSelectionItems,
   modeOf,
   type RunConfig,
   SettingError,
@@ -18,7 +19,10 @@ export interface RunTasks<T = Task> {
 }
 
 export function variantOfRun(config: RunConfig): TaskVariant {
-  return { baseModels: config.baseModels, split: modeOf(config).seeksModel ? "selection" : "hidden" };
+  return {
+    baseModels: config.baseModels,
+    split: modeOf(config).seeksModel || learnsOnSelectionItems(config) ? "selection" : "hidden",
+  };
 }
 
 /** A task whose items were given, or drawn once when it was added, stays as it is. */

@@ -1,5 +1,5 @@
 import { mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { AGREEMENT_ITEMS, type DownloadFormat } from "@trainwright/core";
 import { convertModel } from "@trainwright/exports/convert";
 import { untilInterrupted } from "../interrupt.ts";
@@ -12,11 +12,21 @@ interface DownloadOptions extends OutputOptions {
   out: string;
   force?: boolean;
   step?: number;
-  format: DownloadFormat;
+  format: DownloadFormat | "playbook";
+}
+
+function downloadPlaybook(runId: string, out: string, options: DownloadOptions): Promise<void> {
+  return withApi(["data"], async ({ api }) => {
+    const step = options.step ?? (await api.runs.get({ runId })).lastCheckpoint ?? 0;
+    const { files } = await api.playbooks.skill({ runId, step, name: basename(out) });
+    const text = `The skill is in ${out}, and its README.md gives its gain.`;
+    printResult(options, { out, files: writeFiles(out, files, options.force) }, text);
+  });
 }
 
 export async function download(id: string, options: DownloadOptions): Promise<void> {
   const [out, { format, force }] = [resolve(options.out), options];
+  if (format === "playbook") return downloadPlaybook(id, out, options);
   const { files, items } = await withApi(["data"], async (connection) => {
     const { files, jobId } = await findModel(connection, id, options.step);
     const stored =

@@ -3,6 +3,7 @@ import type { Api } from "@trainwright/api";
 import {
   type BoardFormat,
   describePairs,
+  forkOf,
   formatChange,
   formatCost,
   formatEpisodes,
@@ -92,7 +93,7 @@ async function checkpointOf(api: Api, checkpoint: string) {
   if (!runId) throw new InputError("--checkpoint takes RUN, or RUN:STEP with a whole number.");
   const { config, name, lastCheckpoint } = await api.runs.get({ runId });
   const from = { runId, step: step === undefined ? (lastCheckpoint ?? 0) : Number(step) };
-  return { from, config: { ...config, name: `Evaluation of ${name}`.slice(0, 200).replace(/\p{Cs}$/u, "") } };
+  return { from, config: forkOf(name, config, "evaluate") };
 }
 
 export async function evaluate(agent: string | undefined, options: EvaluateOptions): Promise<void> {

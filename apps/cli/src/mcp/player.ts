@@ -13,6 +13,7 @@ import {
   type SuiteName,
 } from "@trainwright/core";
 import { evaluationText, isOver, recapText, resultsText, type State, standingText } from "./reports.ts";
+import { outsideRun, requestPage, submitEdits, workOf, workText } from "./run-work.ts";
 
 /** Most clients give up on a call after a minute. */
 const WAIT_MS = 45_000;
@@ -21,6 +22,9 @@ const POLL_MS = { first: 50, most: 1500 };
 const OPENING_EVENTS = 2;
 
 export interface Start {
+  /** A run that was launched for this client, or one of its episodes. */
+  run?: string;
+  episode?: string;
   suite?: SuiteName;
   task?: string;
   instance?: number;
@@ -56,8 +60,29 @@ export class Player {
     private readonly settings: Record<string, unknown> = {},
   ) {}
 
-  start({ suite, task, instance, agent, lab }: Start): Promise<Answer> {
+  listWork(runId: string): Promise<Answer> {
+    return this.inTurn(async (api, deadline) => ({ paragraphs: workText(await this.awaitWork(api, runId, deadline)) }));
+  }
+
+  startEdits(runId: string, page: number): Promise<Answer> {
+    return this.inTurn(async (api) => ({ paragraphs: await requestPage(api, runId, page) }));
+  }
+
+  submitEdits(runId: string, reply: string): Promise<Answer> {
+    return this.inTurn(async (api) => ({ paragraphs: await submitEdits(api, runId, reply) }));
+  }
+
+  start({ run: given, episode, suite, task, instance, agent, lab }: Start): Promise<Answer> {
     return this.inTurn(async (api, deadline) => {
+      if (episode) {
+        await outsideRun(api, (await api.play.state({ episodeId: episode })).runId);
+        return this.open(api, episode, deadline);
+      }
+      if (given) {
+        const work = await this.awaitWork(api, given, deadline);
+        const episodeId = await api.play.next({ runId: given, task, instance });
+        return episodeId ? this.open(api, episodeId, deadline) : { paragraphs: workText(work) };
+      }
       if (!suite && !task) throw new InputError("Name a suite, a task, or both. list_suites shows the suites.");
       const contest = suite ? { suite } : { tasks: [task], steps: 1, groupsPerStep: 1, groupSize: 1 };
       const chosen = {
@@ -147,6 +172,14 @@ export class Player {
     return answer;
   }
 
+  private awaitWork(api: Api, runId: string, deadline: number): ReturnType<typeof workOf> {
+    return poll(
+      deadline,
+      () => workOf(api, runId),
+      ({ run, episodes, stepToEdit }) => episodes.length > 0 || stepToEdit || run.status !== "running",
+    );
+  }
+
   private settled(api: Api, deadline: number, episodeId = this.episodeId): Promise<State> {
     if (!episodeId) throw new InputError("Call start_episode first. It also takes up an episode that you have left.");
     const isSettled = (state: State) => state.isAgentsTurn || isOver(state) || state.runStatus === "paused";
@@ -161,7 +194,7 @@ export class Player {
     const isKnown = instructions === this.instructions && episodeId !== this.episodeId;
     [this.episodeId, this.told, this.instructions] = [episodeId, state.events.length, instructions];
     const paragraphs = [
-      `Episode ${episodeId}. Episodes left after it: ${state.episodesLeft}. Your workspace is reached only through this server's tools, and each call of one is a turn. If a call says that it is still working, get_result waits for it. You may use what you learn in later episodes. Rewards and hidden scores are told once all are scored.`,
+      `Episode ${episodeId}. Episodes left after it: ${state.episodesLeft}. Your workspace is reached only through this server's tools, and each call of one is a turn. If a call says that it is still working, get_result waits for it. ${state.isTraining ? "Play only this one." : "You may use what you learn in later episodes. Rewards and hidden scores are told once all are scored."}`,
       isKnown ? "The instructions are those of your last episode. The workspace starts afresh." : String(instructions),
       brief,
       ...recapText(state.events.slice(OPENING_EVENTS)),

@@ -26,8 +26,9 @@ export function recapText(events: EpisodeEvent[]): string[] {
 /** Empty when it is simply the agent's turn. `again` is the tool that waits some more. */
 export function standingText(state: State, again: string): string[] {
   const { status, reward, job, error, episodesLeft, runId, runStatus, pauseReason, progress } = state;
-  const next =
-    episodesLeft > 0
+  const next = state.isTraining
+    ? "list_work says what the run needs next."
+    : episodesLeft > 0
       ? `Episodes left: ${episodesLeft}. Call start_episode for the next.`
       : "That was the last episode.";
   if (state.isAgentsTurn) return [];
@@ -36,7 +37,7 @@ export function standingText(state: State, again: string): string[] {
     return [`You are not to blame, so this episode does not count. ${error}`, "Call start_episode to play it again."];
   if (status === "scored" && !state.hasEnded)
     return [
-      `${job?.status === "crashed" ? "The job crashed." : "It is scored."} You will be told the rewards once every episode is.`,
+      `${job?.status === "crashed" ? "The job crashed." : "It is scored."}${state.isTraining ? "" : " You will be told the rewards once every episode is."}`,
       next,
     ];
   if (status === "scored") {
@@ -48,7 +49,8 @@ export function standingText(state: State, again: string): string[] {
   }
   if (runStatus === "paused")
     return [`The run is paused. ${pauseReason ?? ""} It goes on with: trainwright resume ${runId}`];
-  const ahead = status === "waiting" && episodesLeft > 0 ? ", or start_episode to go on without waiting" : "";
+  const ahead =
+    status === "waiting" && episodesLeft > 0 && !state.isTraining ? ", or start_episode to go on without waiting" : "";
   return [
     `Still working. On the nodes now: ${progressSummary(progress.slice(0, 1)) || "nothing yet"}`,
     `Call ${again} to wait for it${ahead}.`,

@@ -1,4 +1,4 @@
-/** The tools of `trainwright mcp`: four of its own, and the agent's. */
+/** The tools of `trainwright mcp`: its own, and the agent's. */
 import { McpServer } from "@modelcontextprotocol/server";
 import { listSuites, ModelName, RunConfig, SUITE_NAMES } from "@trainwright/core";
 import { enabledTools } from "@trainwright/harness";
@@ -6,9 +6,13 @@ import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import type { Answer, Player } from "./player.ts";
 
-const INSTRUCTIONS = `Trainwright is a contest in writing training jobs for small language models. Call list_suites, then start_episode, and do what its brief says. Use only this server's tools: reading Trainwright's source or data is cheating.`;
+const INSTRUCTIONS = `Trainwright is a contest in writing training jobs for small language models. Call list_suites, then start_episode, and do what its brief says. If you are asked to play a run, call list_work first. Use only this server's tools: reading Trainwright's source or data is cheating.`;
+
+const Run = z.object({ run: z.string().describe("The id of a run that was launched for an MCP client.") });
 
 const Start = z.object({
+  run: Run.shape.run.optional().describe("In place of a suite: the next episode of a run that was launched for you."),
+  episode: z.string().optional().describe("Alone: an episode that list_work has named."),
   suite: z.enum(SUITE_NAMES).optional(),
   task: z
     .string()
@@ -81,6 +85,32 @@ export function mcpServer(player: Player): McpServer {
       inputSchema: z.object({ episode: z.string().optional().describe("By default the one in hand.") }),
     },
     async ({ episode }) => toResult(await player.result(episode)),
+  );
+  server.registerTool(
+    "list_work",
+    {
+      description: "Waits until a run needs something, and says what: episodes to play, or edits to its playbook.",
+      inputSchema: Run,
+    },
+    async ({ run }) => toResult(await player.listWork(run)),
+  );
+  server.registerTool(
+    "start_edits",
+    {
+      description: "Returns the request for edits to a run's playbook, a page at a time. Read every page.",
+      inputSchema: Run.extend({ page: z.int().min(1).default(1) }),
+    },
+    async ({ run, page }) => toResult(await player.startEdits(run, page)),
+  );
+  server.registerTool(
+    "submit_edits",
+    {
+      description: "Answers the request of start_edits.",
+      inputSchema: Run.extend({
+        reply: z.string().describe("It ends with the JSON object that the request asks for."),
+      }),
+    },
+    async ({ run, reply }) => toResult(await player.submitEdits(run, reply)),
   );
   return server;
 }

@@ -22,6 +22,7 @@ export { useTRPC, useTRPCClient };
 type Outputs = inferRouterOutputs<AppRouter>;
 export type RunSummary = Outputs["runs"]["list"][number];
 export type Run = Outputs["runs"]["get"];
+export type Playbooks = Outputs["playbooks"]["get"];
 export type Study = Outputs["studies"]["get"];
 export type Arm = Study["arms"][number];
 export type StudySummary = Outputs["studies"]["list"][number];

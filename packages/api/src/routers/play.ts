@@ -9,8 +9,8 @@ const MAX_ARGUMENT_CHARS = 1_000_000;
 const OfEpisode = z.object({ episodeId: Id });
 
 function contestOf(config: RunConfig): string {
-  const { agent, suite, suiteVersion, tasks } = config;
-  return JSON.stringify([agent.model, suite, suiteVersion, tasks, conditionsOf(config)]);
+  const { agent, mode, learner, playbook, suite, suiteVersion, tasks } = config;
+  return JSON.stringify([agent.model, mode, learner, playbook.start, suite, suiteVersion, tasks, conditionsOf(config)]);
 }
 
 export const play = router({
@@ -22,7 +22,7 @@ export const play = router({
     .mutation(async ({ ctx, input: { config } }) => {
       if (!agentOf(config.agent.model).isOutside) throw new InputError("agent.model: it must be mcp:NAME.");
       const open = await findRuns(ctx.db, {
-        where: { status: { in: ["running", "paused"] } },
+        where: { status: { in: ["running", "paused"] }, parentStep: null },
         orderBy: { createdAt: "desc" },
       });
       return open.find((run) => contestOf(run.config) === contestOf(config))?.id ?? null;

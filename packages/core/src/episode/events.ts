@@ -71,8 +71,8 @@ export interface ToolResultEvent {
 
 /** An episode is its events: everything else about it is derived from them. */
 export type EpisodeEvent =
-  /** An opening message has `files` if the workspace starts with them, in place of the run's template. */
-  | { kind: "message"; role: "system" | "user"; content: string; files?: Files }
+  /** An opening message has `files` if the workspace starts with them, in place of the run's template. Its playbook runs from `playbookAt` to its end. */
+  | { kind: "message"; role: "system" | "user"; content: string; files?: Files; playbookAt?: number }
   | AssistantEvent
   | ToolResultEvent
   | { kind: "ended"; ending: Ending };

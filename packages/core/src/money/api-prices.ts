@@ -1,4 +1,6 @@
 /** What a model behind a chat API is charged. */
+import { learnsPlaybook } from "../playbook/rules.ts";
+import { writerOf } from "../playbook/settings.ts";
 import { agentOf, PROVIDERS } from "../run/agents.ts";
 import { ApiModel } from "../run/api-model.ts";
 import type { RunConfig } from "../run/config.ts";
@@ -29,9 +31,11 @@ export function listingOf(model: PricedModel, listPrices: ListPrices): ListPrice
 }
 
 /** The agent and the baseline, where they are called through a chat API. Judges belong to tasks. */
-export function apiModelsOf({ agent, steps, tune }: RunConfig): ApiModel[] {
+export function apiModelsOf(config: RunConfig): ApiModel[] {
+  const { agent, steps, tune } = config;
+  const writer = learnsPlaybook(config) && writerOf(config);
   const compared = ApiModel.safeParse(tune.compare).data;
-  return [steps > 0 && agentOf(agent.model).provider ? agent : [], compared ?? []].flat();
+  return [steps > 0 && agentOf(agent.model).provider ? agent : [], compared ?? [], writer || []].flat();
 }
 
 interface Call {

@@ -38,6 +38,9 @@ export const CACHED_SHARE = between(0, 0.5, 0.85);
 /** What a judge reads and writes in an eval. */
 export const judgeUsage = (items: number): Usage => ({ inputTokens: 400 * items, outputTokens: 30 * items });
 
+/** What a playbook's writer reads and writes in a step. */
+export const WRITER_TOKENS = { inputTokens: between(10e3, 35e3, 50e3), outputTokens: between(500, 3000, 12e3) };
+
 /** An episode's first prompt, and the agent's own turns, as shares of its context at the end. */
 export const [BRIEF_SHARE, WRITTEN_SHARE] = [0.25, 0.3];
 

@@ -1,18 +1,21 @@
 /** How long a run will take, and what it will cost. */
 import { formatSeconds, formatShare, plural } from "../format.ts";
 import type { TaskSummary } from "../job/task-summary.ts";
+import { learnsPlaybook, pairedWork } from "../playbook/rules.ts";
+import { SCALE_SEEDS } from "../reward/scale.ts";
 import { agentOf } from "../run/agents.ts";
 import type { RunConfig } from "../run/config.ts";
 import { learnsFromReward, modeOf, trainsAgent } from "../run/modes/index.ts";
 import { rentsNodes } from "../run/node-settings.ts";
 import { scheduleOf } from "../run/schedule.ts";
+import { playsInstances } from "../run/suites.ts";
 import { podsAtPeak } from "../run/turns.ts";
 import { mean, sum } from "../statistics.ts";
 import { assumedEpisode, assumedJob, BOOT_SECONDS, judgeUsage, LOST_SHARE, newEpisodes } from "./assumptions.ts";
 import { type Evidence, measured } from "./evidence.ts";
 import { formatCost, formatRoughCost, type TokenPrices, turnCostUsd } from "./prices.ts";
 import { addRanges, exactly, formatRange, mapRange, type Range, rangeOf } from "./range.ts";
-import { type Basis, jobSeconds, jobsOfEpisode, nodeUsdPerHour, turnsUsd, updateUsd } from "./rates.ts";
+import { type Basis, jobSeconds, jobsOfEpisode, nodeUsdPerHour, turnsUsd, updateUsd, writingUsd } from "./rates.ts";
 
 export const ESTIMATE_PARTS = { tokens: "Tokens", updates: "Updates", pods: "Pods and nodes" } as const;
 
@@ -51,27 +54,37 @@ const HOSTED_EPISODES = 48;
 
 /** With the held-out ones. */
 export function plannedEpisodes(
-  { steps, groupsPerStep, groupSize, heldOutEvery }: RunConfig,
-  heldOutTasks: number,
+  config: RunConfig,
+  { played, heldOut }: Record<"played" | "heldOut", unknown[]>,
 ): number {
-  return (steps * groupsPerStep + (Math.ceil(steps / heldOutEvery) + 1) * heldOutTasks) * groupSize;
+  const { steps, groupsPerStep, groupSize, heldOutEvery } = config;
+  const scoring = learnsPlaybook(config)
+    ? pairedWork(config, played.length + heldOut.length).episodes
+    : (Math.ceil(steps / heldOutEvery) + 1) * heldOut.length * groupSize;
+  return steps * groupsPerStep * groupSize + scoring;
 }
 
 /** Of what is left after `done`. */
 export function estimateRun(config: RunConfig, circumstances: Circumstances, done = NOT_BEGUN): Estimate {
   const { played, heldOut, ownPrices, evidence } = circumstances;
   const [mode, tasks, isRented] = [modeOf(config), [...played, ...heldOut], rentsNodes(config)];
-  const planned = mode.playsTasks && !mode.triesLinks ? plannedEpisodes(config, heldOut.length) : 0;
+  const planned = mode.playsTasks && !mode.triesLinks ? plannedEpisodes(config, circumstances) : 0;
   const toPlay = Math.max(0, planned - done.played);
   const toFinish = Math.max(0, newEpisodes(config, planned) - newEpisodes(config, done.finished));
   const steps = config.steps - done.steps;
   const perStep = mode.playsTasks ? config.groupsPerStep * config.groupSize : config.imitate.batchSize;
-  const references = mode.referenceJobs(config, played[0]?.baseModels.length ?? 0);
+  const isPaired = learnsPlaybook(config);
+  const scales = isPaired && playsInstances(config) ? 2 * SCALE_SEEDS * pairedWork(config, tasks.length).instances : 0;
+  const references = mode.referenceJobs(config, played[0]?.baseModels.length ?? 0) + scales;
   const nodes = isRented ? Math.max(1, podsAtPeak(config)) : ownPrices.length;
 
   const rates = {
     turns: turnsUsd(config, evidence),
-    update: trainsAgent(config) ? updateUsd(config, evidence) : { range: exactly(0), basis: [] },
+    update: isPaired
+      ? writingUsd(config)
+      : trainsAgent(config)
+        ? updateUsd(config, evidence)
+        : { range: exactly(0), basis: [] },
     jobs: jobsOfEpisode(config, evidence),
     jobSeconds: jobSeconds(played, evidence),
     price: nodeUsdPerHour(config, ownPrices, evidence),
@@ -102,7 +115,8 @@ export function estimateRun(config: RunConfig, circumstances: Circumstances, don
     // The slowest of n log-normal times is about the cube root of n times their mean.
     const slowest = each.jobSeconds * Math.cbrt(Math.max(1, perStep * each.jobs));
     const round = each.playSeconds + slowest + each.updateSeconds;
-    const rounds = Math.max(1, steps / (scheduleOf(config).maxStepsOffPolicy + 1));
+    // A playbook's check is a second round in each step.
+    const rounds = Math.max(1, steps / (scheduleOf(config).maxStepsOffPolicy + 1)) + (isPaired ? steps : 0);
     const atOnce = agentOf(config.agent.model).isHosted ? HOSTED_EPISODES : 1;
     const byAgent = (toPlay * each.playSeconds) / atOnce + steps * each.updateSeconds;
     const byNodes = busySeconds(each) / nodes + round - each.jobSeconds;

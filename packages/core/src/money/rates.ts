@@ -3,7 +3,9 @@
 import { jobsPerEpisode } from "../episode/lab.ts";
 import { formatCount, formatNumber, formatSeconds, formatShare, plural } from "../format.ts";
 import type { TaskSummary } from "../job/task-summary.ts";
+import { writerOf } from "../playbook/settings.ts";
 import { agentOf } from "../run/agents.ts";
+import { isPriced } from "../run/api-model.ts";
 import type { RunConfig } from "../run/config.ts";
 import { isOnRunpod, isOnSlurm } from "../run/node-settings.ts";
 import { mean, sum } from "../statistics.ts";
@@ -17,6 +19,7 @@ import {
   mixedPrice,
   NANO_REPEATS,
   newEpisodes,
+  WRITER_TOKENS,
   WRITTEN_SHARE,
 } from "./assumptions.ts";
 import { type Evidence, type MeasuredJobs, measured, type Source } from "./evidence.ts";
@@ -90,6 +93,17 @@ export function updateUsd(config: RunConfig, { episodes: known }: Evidence): Rat
   return {
     range: updateCostUsd(agent, 1) === null ? null : mapRange(tokens, (count) => Number(updateCostUsd(agent, count))),
     basis: [{ part: "updates", text, run: run && sourceOf(run) }],
+  };
+}
+
+/** A playbook's writer is called once a step. This is each of the step's episodes' share of that. */
+export function writingUsd(config: RunConfig): Rate {
+  const [writer, episodes] = [writerOf(config) ?? config.agent, config.groupsPerStep * config.groupSize];
+  if (!agentOf(writer.model).isHosted || config.playbook.maxEdits === 0) return { range: exactly(0), basis: [] };
+  const text = `The writer is assumed to read ${formatRange(WRITER_TOKENS.inputTokens, formatCount)} tokens a step, at ${perMillion(writer.inputPriceUsdPerMillion)}.`;
+  return {
+    range: isPriced(writer) ? rangeOf(WRITER_TOKENS, (usage) => Number(turnCostUsd(writer, usage)) / episodes) : null,
+    basis: [{ part: "updates", text }],
   };
 }
 

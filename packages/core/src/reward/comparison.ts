@@ -40,7 +40,8 @@ export function flatSettings(settings: object, prefix = ""): Record<string, stri
 }
 
 /** Whether the setting at this path is a text of many lines. */
-export const isTextSetting = (path: string): boolean => /^episode\.(instructions|template)/.test(path);
+export const isTextSetting = (path: string): boolean =>
+  /^(episode\.(instructions|template)|playbook\.start)/.test(path);
 
 const differ = (values: readonly unknown[]) => new Set(values.map((value) => JSON.stringify(value))).size > 1;
 

@@ -58,7 +58,7 @@ export function retiredRules({ suite, suiteVersion, episode }: RunConfig): Setti
 
 /** Keeps of a run's settings only what is not the suite's to say. */
 export function inSuite(suite: SuiteName, config: RunConfigInput): RunConfigInput {
-  const { preset, name, seed, freshItems, agent, nodes, budgetUsd, keep, episode } = config;
+  const { preset, name, seed, freshItems, agent, nodes, budgetUsd, keep, episode, learner, playbook } = config;
   const { maxTurnTokens, maxContextTokens } = episode ?? {};
   return {
     suite,
@@ -70,6 +70,7 @@ export function inSuite(suite: SuiteName, config: RunConfigInput): RunConfigInpu
     nodes,
     budgetUsd,
     keep,
+    ...{ learner, playbook },
     episode: { maxTurnTokens, maxContextTokens },
   };
 }

@@ -3,10 +3,12 @@ import { z } from "zod";
 import { DEFAULT_INSTRUCTIONS, DEFAULT_TEMPLATE } from "../episode/defaults.ts";
 import type { SettingProblem } from "../errors.ts";
 import type { Files } from "../job/files.ts";
+import { playbookConflicts } from "../playbook/rules.ts";
+import { usesPlaybook } from "../playbook/settings.ts";
 import { agentOf } from "./agents.ts";
 import { isPriced } from "./api-model.ts";
 import { instanceConflicts } from "./instances.ts";
-import { modeOf, trainsAgent } from "./modes/index.ts";
+import { learnsFromReward, modeOf, trainsWeights } from "./modes/index.ts";
 import type { Conflicts } from "./modes/mode.ts";
 import { isOnRunpod, isOnSlurm } from "./node-settings.ts";
 import { withPreset } from "./presets.ts";
@@ -22,9 +24,13 @@ function conflicts(config: RunConfig): Conflicts {
   const needsPrices = config.budgetUsd !== undefined && steps > 0 && isHosted && !provider;
   const tooFewGpus = (gpus: number) => config.trainer === "prime-rl" && gpus < 2 && "prime-rl needs two GPUs";
   return {
-    mode: isOutside
-      ? !modeOf(config).isOnLeaderboard && "an MCP client can only be evaluated"
-      : trainsAgent(config) && !isTrainable && "an agent behind an API cannot be trained. Use evaluate",
+    mode:
+      trainsWeights(config) && !isTrainable
+        ? 'this agent has no weights to train. Use evaluate, or learner = "playbook"'
+        : isOutside &&
+          !modeOf(config).isOnLeaderboard &&
+          !learnsFromReward(config) &&
+          "an MCP client can only be evaluated, or learn a playbook",
     suite: config.suite !== undefined && !modeOf(config).isOnLeaderboard && "a suite is played in mode evaluate",
     suiteVersion: config.suiteVersion !== undefined && !suiteOf(config) && "the suite has no such version",
     trainer:
@@ -33,10 +39,11 @@ function conflicts(config: RunConfig): Conflicts {
       "only the built-in trainer counts a suite's tokens",
     ...modeOf(config).conflicts(config),
     ...instanceConflicts(config),
+    ...playbookConflicts(config),
     budgetUsd:
       needsPrices &&
       (isPriced(agent)
-        ? trainsAgent(config) &&
+        ? trainsWeights(config) &&
           agent.trainPriceUsdPerMillion === undefined &&
           "a budget needs the agent's training price"
         : "a budget needs the agent's input and output prices"),
@@ -116,11 +123,14 @@ export function forkOf(parentName: string, config: RunConfig, chosenMode?: RunCo
   const name = `${mode === "evaluate" ? "Evaluation" : "Fork"} of ${parentName}`.slice(0, 200).replace(/\p{Cs}$/u, "");
   // An imitation's steps are SFT's, and say nothing of how long GRPO should go on.
   const { steps, imitate } = isOfImitation ? RunConfig.parse({ preset: config.preset }) : config;
-  return { ...config, name, mode, steps, imitate };
+  return { ...config, name, mode, steps, imitate, playbook: { ...config.playbook, start: undefined } };
 }
 
-/** Where a fork's config no longer fits the adapter that it inherits. */
+/** Where a fork's config no longer fits the checkpoint that it inherits. A playbook alone fits any agent. */
 export function forkProblems(parent: RunConfig, config: RunConfig): SettingProblem[] {
+  if (usesPlaybook(parent) && !usesPlaybook(config))
+    return [{ key: "learner", message: 'a fork keeps its parent\'s playbook, so this must stay "playbook".' }];
+  if (usesPlaybook(parent) && !agentOf(parent.agent.model).isTrainable) return [];
   return (["model", "loraRank", "loraAlpha", "targetModules"] as const).flatMap((key) => {
     const inherited = JSON.stringify(parent.agent[key]);
     return JSON.stringify(config.agent[key]) === inherited

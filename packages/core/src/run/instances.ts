@@ -7,8 +7,8 @@ import { hasInstances, INSTANCE_LAB_JOBS, namedIn } from "./suites.ts";
 
 /** The first version of the lab that can set out an instance. */
 const LEAST_LAB = 3;
-/** A suite's instances count from 1. Those of other evaluations, and those for training, each have a range apart. */
-const FIRST = { evaluation: 1001, training: 1_000_000 };
+/** A suite's instances count from 1. Those of other evaluations, those that check a playbook and those for training each have a range apart. */
+const FIRST = { evaluation: 1001, check: 100_000, training: 1_000_000 };
 
 /** Laid over a preset. The reward is the gain on the instance's scale, and nothing else. */
 export const INSTANCE_SETTINGS = {
@@ -43,6 +43,10 @@ export function instanceFor(config: RunSettings, round: number, isHeldOut: boole
   if (config.suite) return round + 1;
   if (isHeldOut || !learnsFromReward(config)) return FIRST.evaluation + round;
   return FIRST.training + (deriveSeed(config.seed, "instances") >>> 1) + round;
+}
+
+export function instanceToCheck({ seed }: RunSettings, pair: number): number {
+  return FIRST.check + ((deriveSeed(seed, "checks") + pair) % (FIRST.training - FIRST.check));
 }
 
 /** What tells a suite's episodes on one task apart. */

@@ -1,7 +1,8 @@
 import { BRIEF_NAMES, BRIEF_TEXTS, type BriefName } from "../episode/briefs.ts";
+import { PLAYBOOK_PRESET, PLAYBOOK_TASKS } from "../playbook/rules.ts";
 import { agentOf } from "./agents.ts";
 import { INSTANCE_SETTINGS } from "./instances.ts";
-import { modeOf } from "./modes/index.ts";
+import { learnsFromReward, modeOf } from "./modes/index.ts";
 import { NANO_AGENT, RUN_MODES } from "./settings.ts";
 import { hasInstances, suiteOf, suiteSettings } from "./suites.ts";
 
@@ -28,6 +29,7 @@ const BY_PRESET: Record<string, Tree> = {
     jobMethods: ["sft", "grpo"],
     agent: { model: "Qwen/Qwen3-1.7B" },
   },
+  playbook: PLAYBOOK_PRESET,
   cloud: CLOUD,
   "cloud-smoke": {
     ...CLOUD,
@@ -56,7 +58,7 @@ const REAL_AGENT = {
   agent: { targetModules: ["all-linear"] },
   episode: { maxTurns: 30, maxNudges: 2, maxTurnTokens: 4096, maxContextTokens: 32_768 },
 };
-const API_AGENT = { mode: "evaluate", steps: 5, episode: { maxTurnTokens: 16_384, maxContextTokens: 128_000 } };
+const API_AGENT = { episode: { maxTurnTokens: 16_384, maxContextTokens: 128_000 } };
 
 const isTree = (value: unknown): value is Tree => typeof value === "object" && value !== null && !Array.isArray(value);
 
@@ -69,6 +71,17 @@ export function overlay(under: Tree, over: Tree): Tree {
   return { ...under, ...Object.fromEntries(merged) };
 }
 
+/** A playbook is the only way to train an agent that has no weights. An evaluation has one only if it is given one. */
+function asksForPlaybook({ learner, playbook, preset, suite, mode }: Tree, isTrainable: boolean): boolean {
+  if (learner !== undefined) return learner === "playbook";
+  if (isTree(playbook) && playbook.start !== undefined) return true;
+  if (mode === undefined) return preset === "playbook" && !suite;
+  return (
+    learnsFromReward({ mode: RUN_MODES.find((name) => name === mode) ?? "evaluate" }) &&
+    (preset === "playbook" || !isTrainable)
+  );
+}
+
 /** Fills in what the input's preset, agent, mode and suite imply. The input has not been checked yet. */
 export function withPreset(input: unknown): unknown {
   if (!isTree(input)) return input;
@@ -77,15 +90,22 @@ export function withPreset(input: unknown): unknown {
   const model = chosen ?? (isTree(preset.agent) ? String(preset.agent.model) : NANO_AGENT);
   const mode = RUN_MODES.find((name) => name === input.mode);
   const suite = suiteOf(input);
-  const named = [suite ? Object.keys(suite.jobTokens) : [], input.tasks].flat().filter(Boolean);
+  const ownTasks = preset === PLAYBOOK_PRESET && !suite && !input.tasks && !input.families && PLAYBOOK_TASKS;
+  const named = [suite ? Object.keys(suite.jobTokens) : [], input.tasks ?? (ownTasks ? ownTasks.tasks : [])].flat();
+  const { isTrainable } = agentOf(model);
+  const hasPlaybook = asksForPlaybook(input, isTrainable);
   const layers: (Tree | false)[] = [
     preset,
     model === CLOUD_AGENT && CLOUD_AGENT_PRICES,
     (input.trainer ?? (suite ? "built-in" : preset.trainer)) === "prime-rl" && PRIME_RL,
     model !== NANO_AGENT && REAL_AGENT,
-    !agentOf(model).isTrainable && API_AGENT,
+    !isTrainable && API_AGENT,
+    !isTrainable && preset !== PLAYBOOK_PRESET && { mode: hasPlaybook ? "train" : "evaluate", steps: 5 },
+    // A writer should see what its latest playbook does.
+    hasPlaybook && { learner: "playbook", maxStepsOffPolicy: 0 },
     mode !== undefined && modeOf({ mode }).defaults(chosen !== undefined),
     (named.length > 0 ? named : [input.families].flat()).some(hasInstances) && INSTANCE_SETTINGS,
+    ownTasks,
     suite !== null && suiteSettings(suite, isTree(input.episode) ? input.episode.brief : undefined),
     input,
   ];

@@ -6,6 +6,7 @@ import { MODEL_KINDS } from "../job/classify.ts";
 import { JOB_METHODS } from "../job/config.ts";
 import { Files, workspaceProblem } from "../job/files.ts";
 import { ModelName, TASK_SIZES } from "../job/task-kinds.ts";
+import { LEARNERS, PlaybookSettings } from "../playbook/settings.ts";
 import { MAX_SEED } from "../random.ts";
 import { RewardSettings } from "../reward/reward.ts";
 import { REASONING_EFFORTS } from "./agents.ts";
@@ -14,7 +15,7 @@ import { NodeSettings, TRAINERS } from "./node-settings.ts";
 import { SUITE_NAMES } from "./suites.ts";
 
 export const NANO_AGENT = "nano-agent";
-export const PRESETS = ["nano", "local", "cloud-smoke", "cloud"] as const;
+export const PRESETS = ["nano", "playbook", "local", "cloud-smoke", "cloud"] as const;
 export const RUN_MODES = ["train", "evaluate", "tune", "benchmark", "imitate", "doctor", "rescore"] as const;
 export type ModeName = (typeof RUN_MODES)[number];
 export const POLICY_LOSSES = ["importance_sampling", "ppo"] as const;
@@ -96,6 +97,7 @@ export const RunSettings = z.strictObject({
   preset: z.enum(PRESETS).default("nano"),
   name: label.optional(),
   mode: z.enum(RUN_MODES).default("train"),
+  learner: z.enum(LEARNERS).default("grpo"),
   suite: z.enum(SUITE_NAMES).optional(),
   suiteVersion: count(1000).optional(),
   seed: z.int().min(0).max(MAX_SEED).default(0),
@@ -147,6 +149,7 @@ export const RunSettings = z.strictObject({
     })
     .prefault({}),
   imitate: ImitateSettings.prefault({}),
+  playbook: PlaybookSettings.prefault({}),
 });
 export type RunSettings = z.infer<typeof RunSettings>;
 export type RunConfigInput = z.input<typeof RunSettings>;

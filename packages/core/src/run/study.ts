@@ -1,6 +1,7 @@
 /** A study's plan: one config, played with several seeds in each of some arms. */
 import { z } from "zod";
 import { describeIssue, InputError, inPlainWords } from "../errors.ts";
+import { usesPlaybook } from "../playbook/settings.ts";
 import { MAX_SEED } from "../random.ts";
 import { RunConfig } from "./config.ts";
 import { learnsFromReward, MAIN_MODES, trainsAgent } from "./modes/index.ts";
@@ -27,7 +28,7 @@ export const StudySettings = z.strictObject({
   seeds: z.int().min(1).max(MAX_STUDY_RUNS).default(DEFAULT_SEEDS),
   /** Each combination of these values is an arm. */
   vary: Table.default({}),
-  /** One more arm, with a learning rate of 0. */
+  /** One more arm, whose agent never changes. */
   control: z.boolean().default(false),
 });
 export type StudySettings = z.infer<typeof StudySettings>;
@@ -74,6 +75,9 @@ function configOf(settings: Tree, changes: Tree): RunConfig {
   return config;
 }
 
+export const isControl = (config: RunConfig): boolean =>
+  learnsFromReward(config) && (usesPlaybook(config) ? config.playbook.maxEdits : config.learningRate) === 0;
+
 const shortened = (text: string, length: number) => [...text].slice(0, length).join("");
 
 export function planStudy(settings: Tree, study: StudySettings): PlannedStudy {
@@ -88,9 +92,12 @@ export function planStudy(settings: Tree, study: StudySettings): PlannedStudy {
   const base = configOf(settings, combinations[0] ?? {});
   if (study.control && !learnsFromReward(base))
     throw new InputError("study.control: an agent that is only evaluated learns nothing, and needs no control.");
-  const hasControl = combinations.some((arm) => configOf(settings, arm).learningRate === 0);
+  const hasControl = combinations.some((arm) => isControl(configOf(settings, arm)));
   // The control comes first, as the others are read against it.
-  const arms = study.control && !hasControl ? [{ learningRate: 0 }, ...combinations] : combinations;
+  const arms =
+    study.control && !hasControl
+      ? [usesPlaybook(base) ? { "playbook.maxEdits": 0 } : { learningRate: 0 }, ...combinations]
+      : combinations;
   const subject = varied.map(([path]) => path).join(" and ") || (trainsAgent(base) ? base.preset : base.agent.model);
   const name = base.name ?? shortened(`Study of ${subject}`, 100);
   const configs = arms.map((arm) => configOf(settings, arm));

@@ -1,6 +1,6 @@
 /** The episodes that an imitation learns from. */
 
-import { type Message, type RunConfig, type ToolSchema, toMessages } from "@trainwright/core";
+import { type Message, type RunConfig, type ToolSchema, toMessages, withoutPlaybook } from "@trainwright/core";
 import type { Db, Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
 import { loadTranscript } from "./episodes.ts";
@@ -23,10 +23,16 @@ export interface EpisodeToImitate {
   tools: ToolSchema[];
 }
 
-/** An episode that was cut off would teach a turn that ends in the middle. */
+/** An episode that was cut off would teach a turn that ends in the middle, and a test's instance is one that evaluations play. */
 export async function imitableEpisodes(db: Tx, runId: string) {
   const episodes = await db.episode.findMany({
-    where: { runId, status: "scored", ending: { not: "cut_off" }, events: { some: { seq: 3 } } },
+    where: {
+      runId,
+      status: "scored",
+      ending: { not: "cut_off" },
+      events: { some: { seq: 3 } },
+      group: { OR: [{ role: null }, { role: { not: "test" } }] },
+    },
     select: { id: true, reward: true, jobId: true, group: { select: { taskId: true } } },
     orderBy: [{ group: { isHeldOut: "asc" } }, { group: { number: "asc" } }, { number: "asc" }],
   });
@@ -58,7 +64,7 @@ export function createImitation(
     );
     for (const [number, { episodeId, task, family, reward, tools }] of episodes.entries()) {
       const conversationJson = COLUMNS.demonstration.conversation.encode({
-        messages: toMessages(await loadTranscript(tx, episodeId)),
+        messages: toMessages(withoutPlaybook(await loadTranscript(tx, episodeId))),
         tools,
       });
       await tx.demonstration.createMany({

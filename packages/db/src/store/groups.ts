@@ -2,10 +2,11 @@ import type { Tx } from "../client.ts";
 import type { Group } from "../generated/client.ts";
 import { taskIdOf } from "./task-ids.ts";
 
-export type NewGroup = Pick<Group, "runId" | "number" | "checkpoint" | "isHeldOut"> & {
-  task: string;
-  instance?: number;
-};
+export type NewGroup = Pick<Group, "runId" | "number" | "checkpoint" | "isHeldOut"> &
+  Partial<Pick<Group, "role" | "pair">> & {
+    task: string;
+    instance?: number;
+  };
 
 /** Returns its episodes' ids. */
 export async function createGroup(tx: Tx, { task, ...group }: NewGroup, size: number): Promise<string[]> {
@@ -26,16 +27,16 @@ export async function replayErrored(tx: Tx, groupId: string, size: number): Prom
   await tx.episode.createMany({ data });
 }
 
-/** The finished groups that have fewer than `size` scored episodes, with how many they lack. */
+/** The finished groups that have fewer than `size` scored episodes, or none for one side of a pair, with how many they lack. */
 export function shortGroups(
   db: Tx,
   runId: string,
   size: number,
-): Promise<(Pick<Group, "id" | "step" | "isHeldOut"> & { missing: number })[]> {
+): Promise<(Pick<Group, "id" | "step" | "isHeldOut" | "pair"> & { missing: number })[]> {
   return db.$queryRaw`
-    SELECT g.id, g.step, g."isHeldOut", ${size}::int - count(e.reward)::int AS missing
+    SELECT g.id, g.step, g."isHeldOut", g.pair, CASE WHEN g.pair IS NULL THEN ${size}::int ELSE 1 END - count(e.reward)::int AS missing
     FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
-    WHERE g."runId" = ${runId} AND g."finishedAt" IS NOT NULL GROUP BY g.id HAVING count(e.reward) < ${size}::int`;
+    WHERE g."runId" = ${runId} AND g."finishedAt" IS NOT NULL GROUP BY g.id HAVING count(e.reward) < CASE WHEN g.pair IS NULL THEN ${size}::int ELSE 1 END`;
 }
 
 export async function finishGroup(

@@ -33,7 +33,7 @@ export async function pruneRun(db: Db, runId: string): Promise<void> {
     const jobs = await tx.$queryRaw<{ digest: string }[]>`
       WITH ranked AS (
         SELECT j.id, row_number() OVER (PARTITION BY j."taskId" ORDER BY v.score DESC, j."createdAt") AS place
-        FROM "Job" j JOIN "Eval" v ON v."jobId" = j.id WHERE j."runId" = ${runId} AND j.status = 'succeeded' AND v.split = 'hidden')
+        FROM "Job" j JOIN "Eval" v ON v."jobId" = j.id WHERE j."runId" = ${runId} AND j.status = 'succeeded' AND NOT EXISTS (SELECT FROM "Pilot" WHERE "jobId" = j.id))
       DELETE FROM "Model" m USING ranked
       WHERE m."jobId" = ranked.id AND place > 1 AND m.version IS NULL AND NOT EXISTS (
         SELECT FROM "Episode" e JOIN "Group" g ON g.id = e."groupId"

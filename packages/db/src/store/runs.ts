@@ -3,17 +3,20 @@
 import {
   agentOf,
   forkProblems,
+  type Line,
   type ListPrices,
   type ModelFacts,
   modeOf,
   type RunConfig,
   SettingError,
-  trainsAgent,
+  trainsWeights,
+  usesPlaybook,
 } from "@trainwright/core";
 import { type Db, storableText, type Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
 import type { Prisma, Run } from "../generated/client.ts";
 import { found } from "../not-found.ts";
+import { firstPlaybook, loadPlaybook } from "./playbooks.ts";
 import { taskIds, taskNames } from "./task-ids.ts";
 
 export type StoredRun = Omit<Run, "configJson" | "taskVersions" | "modelFacts"> & {
@@ -93,17 +96,26 @@ export async function createRun(db: Tx, { config, taskVersions, from, ...place }
   const data = {
     ...place,
     name,
-    copiesAdapters: agentOf(config.agent.model).isHosted && trainsAgent(config),
+    copiesAdapters: agentOf(config.agent.model).isHosted && trainsWeights(config),
     ...(await taskColumnsOf(db, { config, taskVersions })),
     transitions: { create: { status: "running" as const } },
   };
-  if (!from) return (await db.run.create({ data })).id;
+  const playbooks = (inherited: Line[]) =>
+    usesPlaybook(config) ? { create: firstPlaybook(config, inherited) } : undefined;
+  if (!from) return (await db.run.create({ data: { ...data, playbooks: playbooks([]) } })).id;
 
   const parent = await loadRun(db, from.runId);
   const [problem] = forkProblems(parent.config, config);
   if (problem) throw new SettingError(problem);
-  const checkpoints = { create: { step: 0, digest: await checkpointDigest(db, parent.id, from.step) } };
-  return (await db.run.create({ data: { ...data, parentId: parent.id, parentStep: from.step, checkpoints } })).id;
+  const hadPlaybook = usesPlaybook(parent.config);
+  const hasWeights = !hadPlaybook || agentOf(parent.config.agent.model).isTrainable;
+  const inherited = {
+    playbooks: playbooks(hadPlaybook ? await loadPlaybook(db, parent.id, from.step) : []),
+    checkpoints: hasWeights
+      ? { create: { step: 0, digest: await checkpointDigest(db, parent.id, hadPlaybook ? 0 : from.step) } }
+      : undefined,
+  };
+  return (await db.run.create({ data: { ...data, ...inherited, parentId: parent.id, parentStep: from.step } })).id;
 }
 
 /** The run itself, and any others of its study. */

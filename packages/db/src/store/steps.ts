@@ -1,8 +1,9 @@
 /** A run's steps, and the checkpoints that they make. */
 
-import type { UpdateMetrics } from "@trainwright/core";
+import type { Line, UpdateMetrics } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
+import { savePlaybook } from "./playbooks.ts";
 
 /** `digest` names the weights of the checkpoint that it made. */
 export interface AgentUpdate {
@@ -16,7 +17,9 @@ export async function openStep(tx: Tx, runId: string, number: number, groupIds: 
   await tx.group.updateMany({ where: { id: { in: groupIds } }, data: { step: number } });
 }
 
-export async function closeStep(tx: Tx, runId: string, number: number, update?: AgentUpdate): Promise<void> {
+export async function closeStep(tx: Tx, runId: string, number: number, made?: AgentUpdate | Line[]): Promise<void> {
+  const update = Array.isArray(made) ? undefined : made;
+  if (Array.isArray(made)) await savePlaybook(tx, runId, number, made);
   if (update) await saveCheckpoint(tx, runId, number, update.digest);
   const data = { metrics: update && COLUMNS.step.metrics.encode(update.metrics), trainedAt: new Date() };
   await tx.step.update({ where: { runId_number: { runId, number } }, data });

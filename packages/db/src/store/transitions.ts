@@ -1,6 +1,7 @@
 /** Every change of a run's state. Each is recorded in the statement that makes it. */
 
 import {
+  groupSizeOf,
   InputError,
   mayGoOn,
   modeOf,
@@ -64,7 +65,8 @@ export async function resumeRun(db: Db, id: string, budgetUsd?: number): Promise
     const mustBeWhole = modeOf(config).isOnLeaderboard;
     const mayReplay = status === "paused" || (status === "completed" && mustBeWhole);
     const short = (mayReplay ? await shortGroups(tx, id, config.groupSize) : []).filter(
-      ({ missing, step, isHeldOut }) => mustBeWhole || (missing === config.groupSize && step === null && !isHeldOut),
+      ({ missing, step, isHeldOut, pair }) =>
+        mustBeWhole || pair !== null || (missing === config.groupSize && step === null && !isHeldOut),
     );
     for (const run of status === "running" || status === "paused" || short.length > 0 ? sharers : []) {
       const changed = parseInput(RunConfig, { ...run.config, budgetUsd }, "The new budget");
@@ -76,7 +78,7 @@ export async function resumeRun(db: Db, id: string, budgetUsd?: number): Promise
       throw new InputError(
         "One of its tasks has had new items since it ended, so it cannot be played on. Evaluate again.",
       );
-    for (const group of short) await replayErrored(tx, group.id, config.groupSize);
+    for (const group of short) await replayErrored(tx, group.id, groupSizeOf(config, group));
     await changeState(tx, id, Prisma.sql`true`, { status: "running" });
     const data = { finishedAt: null, reportedAs: null, archivedAt: null, resumedAt: new Date(), activeAt: new Date() };
     await tx.run.update({ where: { id }, data });

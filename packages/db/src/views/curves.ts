@@ -131,8 +131,8 @@ async function familiesOf(db: Tx, run: StoredRun, lastStep: number, { familyOf }
     SELECT CASE WHEN g."isHeldOut" THEN g.checkpoint ELSE g.step END AS step, t.family, g."isHeldOut",
       count(e.reward)::int AS episodes, count(e.reward) < count(*) AS "isPartial", avg(e.reward) AS reward, avg(e.post) AS post, ${BASELINE} AS baseline
     FROM ${await episodesOf(db, run, { familyOf })}
-    WHERE CASE WHEN g."isHeldOut" THEN g.checkpoint ELSE g.step END <= ${lastStep} AND NOT (g."isHeldOut" AND g.checkpoint IN (
-      SELECT checkpoint FROM "Group" WHERE "runId" = ${run.id} AND "isHeldOut" AND "finishedAt" IS NULL))
+    WHERE CASE WHEN g."isHeldOut" THEN g.checkpoint ELSE g.step END <= ${lastStep} AND g.role IS NULL AND NOT (g."isHeldOut" AND g.checkpoint IN (
+      SELECT checkpoint FROM "Group" WHERE "runId" = ${run.id} AND "isHeldOut" AND role IS NULL AND "finishedAt" IS NULL))
     GROUP BY 1, 2, 3 ORDER BY 1, 2`;
 }
 

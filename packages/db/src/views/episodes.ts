@@ -12,7 +12,7 @@ import { episodeCost } from "./costs.ts";
 
 async function loadEpisode(db: Tx, id: string) {
   const group = {
-    select: { number: true, taskId: true, instance: true, step: true, checkpoint: true, isHeldOut: true },
+    select: { number: true, taskId: true, instance: true, step: true, checkpoint: true, isHeldOut: true, role: true },
   };
   const row = await db.episode.findUnique({ where: { id }, include: { group }, omit: { draftJson: true } });
   const episode = found(row, `episode "${id}"`);

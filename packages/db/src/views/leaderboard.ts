@@ -7,16 +7,20 @@ import {
   differencesOf,
   idleReward,
   isWonByJunk,
+  type Line,
   mean,
   modeOf,
   placeOf,
+  playbookMark,
   playsInstances,
   rewardInterval,
   type TaskSummary,
   trainedScores,
+  usesPlaybook,
 } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { baselinesOfRun, bestScoreOf, type Untrained } from "../store/baselines.ts";
+import { loadPlaybook } from "../store/playbooks.ts";
 import { referencesOf } from "../store/references.ts";
 import { findRuns, type StoredRun } from "../store/runs.ts";
 import { runCosts } from "./costs.ts";
@@ -25,19 +29,30 @@ import { type RunReward, rewardsOf } from "./rewards.ts";
 interface Evaluation {
   run: StoredRun;
   parentName: string | undefined;
+  playbook: Line[] | null;
   untrained: Map<string, Untrained[]>;
   result: RunReward;
   costUsd: number | null;
 }
 
-function entryOf({ run, parentName, result, costUsd }: Evaluation) {
+function agentName({ run: { config, parentStep }, parentName, playbook }: Evaluation): string {
+  const checkpoint = parentStep === null ? null : `${parentName ?? "A deleted run"}, checkpoint ${parentStep}`;
+  if (!playbook) return checkpoint ?? config.agent.model;
+  const origin = checkpoint && ` (${checkpoint}${config.playbook.start === undefined ? "" : ", edited"})`;
+  return `${config.agent.model} with ${playbook.length > 0 ? `playbook ${playbookMark(playbook)}` : "an empty playbook"}${origin ?? ""}`;
+}
+
+function entryOf(evaluation: Evaluation) {
+  const { run, playbook, result, costUsd } = evaluation;
   const { config, parentId, parentStep } = run;
   const { isOutside } = agentOf(config.agent.model);
   const { episodes, reward, margin, validShare, uplift, byTask } = result;
   return {
     runId: run.id,
     runName: run.name,
-    agent: parentStep === null ? config.agent.model : `${parentName ?? "A deleted run"}, checkpoint ${parentStep}`,
+    agent: agentName(evaluation),
+    /** Its mark, which is equal for equal texts. */
+    playbook: playbook && playbookMark(playbook),
     checkpoint: parentStep === null ? null : { runId: parentId, step: parentStep },
     isOutside,
     ...{ episodes, reward, margin, validShare, uplift, byTask },
@@ -147,6 +162,7 @@ async function loadEvaluations(db: Tx): Promise<Evaluation[]> {
       evaluations.push({
         run,
         parentName,
+        playbook: usesPlaybook(run.config) ? await loadPlaybook(db, run.id, 0) : null,
         result,
         untrained: await baselinesOfRun(db, run.id),
         costUsd: costOf(run.id),

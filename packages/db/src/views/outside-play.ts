@@ -1,4 +1,5 @@
 /** Where an episode stands, for an agent that plays it from outside. */
+import { learnsFromReward } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { found } from "../not-found.ts";
 import { loadTranscript } from "../store/episodes.ts";
@@ -34,11 +35,13 @@ export async function viewOutsideEpisode(db: Tx, id: string) {
   );
   const [run, job] = [await loadRun(db, runId), jobId === null ? null : await loadJob(db, jobId)];
   const { steps, groupsPerStep, groupSize } = run.config;
-  const hasEnded =
-    (await db.episode.count({ where: { runId, status: "scored" } })) >= steps * groupsPerStep * groupSize;
+  const isTraining = learnsFromReward(run.config);
+  const hasEnded = isTraining
+    ? run.status === "completed"
+    : (await db.episode.count({ where: { runId, status: "scored" } })) >= steps * groupsPerStep * groupSize;
   return {
     instance: group.instance,
-    ...{ episodeId: id, runId, task: (await withTaskName(db, group)).task, status, error, hasEnded },
+    ...{ episodeId: id, runId, task: (await withTaskName(db, group)).task, status, error, hasEnded, isTraining },
     reward: hasEnded ? reward : null,
     isAgentsTurn: awaitsTurn && status === "playing",
     // Read after the row, so that a turn that is the agent's comes with the result that it follows.

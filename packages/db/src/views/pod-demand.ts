@@ -1,14 +1,14 @@
 /** How many pods a run has a use for, and how many its study leaves it. */
-import { MAIN_MODES, podsAtPeak, rentsNodes, sharePods } from "@trainwright/core";
+import { learnsPlaybook, MAIN_MODES, podsAtPeak, rentsNodes, sharePods } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { UNFINISHED_EPISODE } from "../store/episodes.ts";
 import { UNFINISHED_JOB } from "../store/jobs.ts";
 import type { StoredRun } from "../store/runs.ts";
 import { loadStudy } from "../store/studies.ts";
 
-/** The most jobs that a run can still have unfinished at once. Infinite in a mode that makes jobs of its own. */
+/** The most jobs that a run can still have unfinished at once. Infinite if its mode makes jobs of its own, or its learner groups. */
 export async function mostJobsLeft(db: Tx, { id: runId, config }: StoredRun): Promise<number> {
-  if (!MAIN_MODES.includes(config.mode)) return Number.POSITIVE_INFINITY;
+  if (!MAIN_MODES.includes(config.mode) || learnsPlaybook(config)) return Number.POSITIVE_INFINITY;
   const { steps, groupsPerStep, groupSize } = config;
   const started = await db.group.count({ where: { runId, isHeldOut: false } });
   // The held-out groups of the first checkpoint are played again on the last.

@@ -1,6 +1,6 @@
 /** What pages and commands show of runs and steps. */
 
-import { agentOf, bestOf, mean, modeOf, rentsNodes, sum } from "@trainwright/core";
+import { agentOf, bestOf, mean, modeOf, rentsNodes, sum, usesPlaybook } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
 import type { Node, Prisma } from "../generated/client.ts";
@@ -50,7 +50,7 @@ export function viewHeldOut(db: Tx, runId: string): Promise<HeldOutSummary[]> {
   return db.$queryRaw`
     SELECT g.checkpoint, count(e.reward)::int AS episodes, avg(e.reward) AS reward, count(e.reward) < count(*) AS "isPartial"
     FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
-    WHERE g."runId" = ${runId} AND g."isHeldOut"
+    WHERE g."runId" = ${runId} AND g."isHeldOut" AND g.role IS NULL
     GROUP BY g.checkpoint HAVING bool_and(g."finishedAt" IS NOT NULL) ORDER BY g.checkpoint`;
 }
 
@@ -124,7 +124,8 @@ export async function viewRun(db: Tx, runId: string) {
     const result = heldOut.find(({ checkpoint, isPartial }) => checkpoint === step.step && !isPartial);
     return { ...step, heldOutReward: result?.reward ?? null };
   });
-  const kept = await db.checkpoint.findMany({ where: { runId }, select: { step: true }, orderBy: { step: "asc" } });
+  const ofRun = { where: { runId }, select: { step: true }, orderBy: { step: "asc" } } as const;
+  const kept = await (usesPlaybook(config) ? db.playbook.findMany(ofRun) : db.checkpoint.findMany(ofRun));
   const checkpoints = kept.map(({ step }) => step);
   const costUsd = (await runCosts(db, [runId]))(runId);
   const forkedFrom = parentId !== null && parentStep !== null ? { runId: parentId, step: parentStep } : null;
@@ -158,9 +159,10 @@ export async function viewRun(db: Tx, runId: string) {
     stepsDone,
     checkpoints,
     lastCheckpoint: checkpoints.at(-1) ?? null,
-    /** By held-out reward. With no whole result to go by, it is the last. */
+    /** By held-out reward. With no whole result to go by it is the last, as it is for a playbook, whose checks have chosen. */
     bestCheckpoint:
-      bestOf(heldOut.filter(({ checkpoint }) => checkpoints.includes(checkpoint)))?.checkpoint ??
+      bestOf(heldOut.filter(({ checkpoint }) => checkpoints.includes(checkpoint) && !usesPlaybook(config)))
+        ?.checkpoint ??
       checkpoints.at(-1) ??
       null,
     /** Its last and best checkpoints, while their adapters are still only at the service that trained them. */
@@ -206,7 +208,8 @@ async function delayOf(
     orderBy: { key: "asc" },
   });
   if (retried) return `The provider is failing, and its calls are being tried again. ${retried.retryReason}`;
-  if (agentOf(config.agent.model).isOutside) return "It is played from outside, and moves on when its MCP client does.";
+  if (agentOf(config.agent.model).isOutside)
+    return `It is played from outside, and moves on when its MCP client does. Ask that to play Trainwright's run ${id}.`;
   return reportedAs === "stalled" ? "The run has stalled: nothing has moved it on for a long time." : null;
 }
 
@@ -245,9 +248,9 @@ async function viewGroups(db: Tx, where: Prisma.GroupWhereInput) {
 
 /** One flat row for each of a run's episodes. */
 export async function viewEpisodes(db: Tx, runId: string) {
-  await loadRun(db, runId);
+  const { config } = await loadRun(db, runId);
   return (await viewGroups(db, { runId })).flatMap(
-    ({ number: group, step, task, instance, checkpoint, isHeldOut, episodes }) =>
+    ({ number: group, step, task, instance, checkpoint, isHeldOut, role, pair, episodes }) =>
       episodes.map(({ id, groupId: _, number, job, ...episode }) => {
         const place = {
           episodeId: id,
@@ -258,6 +261,7 @@ export async function viewEpisodes(db: Tx, runId: string) {
           task,
           checkpoint,
           ...(instance !== null && { instance }),
+          ...(usesPlaybook(config) && { role, pair }),
         };
         return { ...place, ...episode, jobStatus: job?.status ?? null, baseModel: job?.baseModel ?? null };
       }),

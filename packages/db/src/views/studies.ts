@@ -2,6 +2,7 @@
 import {
   armName,
   armResult,
+  isControl,
   learnsFromReward,
   rentsNodes,
   type SeedCurve,
@@ -91,14 +92,14 @@ export async function viewStudy(db: Tx, studyId: string) {
     stepsPlanned: sum(runs.map(({ config }) => config.steps)),
     arms: arms.map((settings, place) => {
       const own = runs.filter(({ arm }) => arm === place);
-      const { steps = 0, learningRate, mode = "train" } = own[0]?.config ?? {};
+      const { steps = 0, mode = "train" } = own[0]?.config ?? {};
       const isLearning = learnsFromReward({ mode });
       const curves = own.filter((run) => counted.includes(run)).map(curveOf);
       const result = armResult(curves, Math.min(steps, reached), isLearning);
       return {
         name: armName(settings),
         settings,
-        isControl: isLearning && learningRate === 0,
+        isControl: own.some(({ config }) => isControl(config)),
         steps,
         runs: own.map(({ id, status, stepsDone, config }) => ({ runId: id, seed: config.seed, status, stepsDone })),
         ...result,

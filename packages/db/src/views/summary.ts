@@ -1,14 +1,18 @@
 import {
+  describeGains,
   describeLearning,
   describeResult,
   firstAndLast,
   formatScore,
   learnsFromReward,
+  learnsPlaybook,
+  plural,
   type Stretch,
 } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { loadRun } from "../store/runs.ts";
 import { type Side, viewSide } from "./comparison.ts";
+import { viewPlaybooks } from "./playbooks.ts";
 import { viewHeldOut } from "./runs.ts";
 
 async function stretchOf(db: Tx, side: Side): Promise<Stretch | null> {
@@ -35,6 +39,8 @@ async function stretchOf(db: Tx, side: Side): Promise<Stretch | null> {
 /** A few sentences on what the agent learned, or on how it did. None before its first step. */
 export async function viewSummary(db: Tx, runId: string): Promise<string[]> {
   const { config, stepsDone, parentId, parentStep } = await loadRun(db, runId);
+  const playbook = learnsPlaybook(config) && stepsDone > 0 && (await viewPlaybooks(db, runId)).checkpoints.at(-1);
+  if (playbook) return [`The playbook has ${plural(playbook.lines.length, "line")}.`, ...describeGains(playbook.gains)];
   const wholeOnes = async (id: string) => (await viewHeldOut(db, id)).filter(({ isPartial }) => !isPartial);
   if (!learnsFromReward(config) || stepsDone < 2) {
     const whole = await stretchOf(db, { runId });

@@ -7,6 +7,7 @@ import {
   endEpisode,
   errorEpisode,
   errorsOf,
+  type Group,
   isUnfinished,
   loadHistory,
   loadRun,
@@ -20,6 +21,8 @@ import { loadForRun, type Task } from "@trainwright/tasks";
 import type { Engine } from "../context.ts";
 import { probeOnWorker } from "../jobs/probe.ts";
 import { submitJob } from "../jobs/submit-job.ts";
+import { learnerOf } from "../learners/index.ts";
+import { pairTerms } from "../learners/playbook/groups.ts";
 import { MODE_LOOPS } from "../runs/modes/index.ts";
 import { dispatch } from "../work/dispatch.ts";
 import { type Holder, leaseKey, runLeased } from "../work/leased-work.ts";
@@ -60,8 +63,10 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
   const seed = deriveSeed(run.config.seed, group.isHeldOut ? -group.number : group.number, number);
   const baselines = (await baselinesOfRun(db, runId)).get(task.name) ?? [];
   const methods = agentMethods(run.config.jobMethods, task.limits);
+  const { weights, playbook } = await learnerOf(run.config).equip(db, runId, group);
   const setup = {
     task,
+    playbook,
     methods,
     models: run.modelFacts,
     settings: run.config.episode,
@@ -69,7 +74,7 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
     briefing: await MODE_LOOPS[run.config.mode].briefing?.(db, runId, task),
     probe: (files: Files) => probeOnWorker(engine, holder, task, files, methods),
     lab: labOf(engine, holder, { run, task, methods, episodeId: id, repeat: number, seed }),
-    agent: seatAgent(engine, holder, run, { episodeId: id, checkpoint: group.checkpoint, seed }),
+    agent: seatAgent(engine, holder, run, { episodeId: id, weights, seed }),
   };
   async function record(event: EpisodeEvent, seq: number): Promise<void> {
     await holder.write((tx) => appendEvent(tx, id, seq, event));
@@ -78,7 +83,7 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
   }
   try {
     const played = await playEpisode(setup, await loadHistory(db, id), record);
-    if (await holder.write((tx) => finish(tx, { id, number }, run, task, played))) await dispatch(engine);
+    if (await holder.write((tx) => finish(tx, { id, number, group }, run, task, played))) await dispatch(engine);
   } catch (error) {
     if (!(error instanceof Waiting)) throw error;
     // Its lease and this worker's place are let go. A pilot's end, or the agent's turn, queues it again.
@@ -89,14 +94,14 @@ async function play(engine: Engine, id: string, holder: Holder): Promise<void> {
 /** Records the ending, and ties a valid submission to its job. Returns whether that job is a new one. */
 async function finish(
   tx: Tx,
-  { id, number }: { id: string; number: number },
+  { id, number, group }: { id: string; number: number; group: Group },
   run: StoredRun,
   task: Task,
   played: PlayedEpisode,
 ): Promise<boolean> {
   const { ending, attempts, files } = played;
   if (!(await endEpisode(tx, id, ending, attempts)) || ending !== "submitted") return false;
-  const { jobId, isNew } = await submitJob(tx, run, task, files, { repeat: number });
+  const { jobId, isNew } = await submitJob(tx, run, task, files, { repeat: number, ...pairTerms(group) });
   await attachJob(tx, id, jobId, !isNew);
   return isNew;
 }

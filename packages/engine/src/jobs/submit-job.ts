@@ -1,4 +1,4 @@
-import { checkJobConfig, deriveSeed, type Files, JOB_FILE, suitsPrimeRl } from "@trainwright/core";
+import { checkJobConfig, deriveSeed, type Files, JOB_FILE, type Split, suitsPrimeRl } from "@trainwright/core";
 import { createRunJob, digestOf, type Job, type StoredRun, secretSeeds, type Tx } from "@trainwright/db";
 import { type Task, variantOfRun } from "@trainwright/tasks";
 
@@ -20,6 +20,10 @@ interface Submission extends Partial<Pick<Job, "gpuType" | "timeAllowed">> {
   pilot?: { episodeId: string; seq: number; labLimit?: number | null; stopAfter?: number };
   /** Replaces the run's base models. */
   baseModel?: string;
+  /** Jobs with different draws have different seeds. */
+  draw?: string;
+  /** Replaces the run's. */
+  split?: Split;
 }
 
 /** Queues a job in a run, unless an identical one is there. */
@@ -28,7 +32,7 @@ export async function submitJob(
   run: StoredRun,
   task: Task,
   files: Files,
-  { isReference, isStart, repeat, pilot, baseModel, ...job }: Submission = {},
+  { isReference, isStart, repeat, pilot, baseModel, draw, split, ...job }: Submission = {},
 ) {
   const config = checkJobConfig(files, task.limits);
   const author = pilot ? "pilot" : isReference ? "reference" : "submitted";
@@ -39,6 +43,7 @@ export async function submitJob(
     job.gpuType ?? [],
     pilot ? [pilot.episodeId, pilot.seq] : [],
     baseModel ?? [],
+    draw ?? [],
     ofRepeat.length > 0 ? [author, ...ofRepeat] : [],
   ].flat();
   // A pilot's seed is its own, so that its luck cannot be submitted. In a suite, no player can work a seed out.
@@ -56,11 +61,19 @@ export async function submitJob(
     task: task.name,
     datasetVersion: task.datasetVersion,
     instance: task.instance?.number,
-    split: pilot ? "selection" : variantOfRun(run.config).split,
+    split: pilot ? "selection" : (split ?? variantOfRun(run.config).split),
     baseModels: baseModel ? [baseModel] : run.config.baseModels,
     files,
     config: config.ok ? config.value : undefined,
-    seed: deriveSeed(ofRun, task.name, ...ofInstance(task), ...ofRepeat, ...ofPilot, ...ofSuite),
+    seed: deriveSeed(
+      ofRun,
+      task.name,
+      ...ofInstance(task),
+      ...ofRepeat,
+      ...ofPilot,
+      ...ofSuite,
+      ...(draw ? [draw] : []),
+    ),
     pilot: pilot && { create: { episodeId: pilot.episodeId, labLimit: pilot.labLimit, stopAfter: pilot.stopAfter } },
     suiteReference: isReference && repeat ? { create: { repeat, isStart } } : undefined,
   });

@@ -8,7 +8,7 @@ import type { Learner } from "./learner.ts";
 /** An agent that learns nothing. If it has weights, a checkpoint is its adapter, as it is for GRPO and SFT. */
 export const fixedWeights: Learner = {
   start,
-  equip: (db, runId, checkpoint) => ({ weights: () => checkpointDigest(db, runId, checkpoint) }),
+  equip: async (db, runId, { checkpoint }) => ({ weights: () => checkpointDigest(db, runId, checkpoint) }),
 };
 
 async function start(engine: Engine, { id: runId, config }: StoredRun, holder: Holder): Promise<void> {

@@ -1,9 +1,13 @@
-import { modeOf, type RunConfig } from "@trainwright/core";
+import { modeOf, type RunConfig, usesPlaybook } from "@trainwright/core";
 import { fixedWeights } from "./fixed-weights.ts";
 import { grpo } from "./grpo.ts";
 import type { Learner } from "./learner.ts";
+import { fixedPlaybook, playbook } from "./playbook/learner.ts";
 import { sft } from "./sft.ts";
 
-const LEARNERS = { grpo, sft, none: fixedWeights };
+const CHOSEN: Record<RunConfig["learner"], Learner> = { grpo, playbook };
 
-export const learnerOf = (config: RunConfig): Learner => LEARNERS[modeOf(config).learner];
+export function learnerOf(config: RunConfig): Learner {
+  const none = usesPlaybook(config) ? fixedPlaybook : fixedWeights;
+  return { chosen: CHOSEN[config.learner], sft, none }[modeOf(config).learner];
+}

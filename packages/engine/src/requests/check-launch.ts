@@ -2,7 +2,7 @@
 
 import { backendOf, configFor } from "@trainwright/agents";
 import {
-  ApiModel,
+  apiModelsOf,
   type Finding,
   type LaunchCheck,
   launchCheck,
@@ -38,11 +38,11 @@ export async function checkLaunch(engine: Engine, config: RunConfig, maySpend: b
   return [{ name: "Worker", result: "ok", detail }, ...checks.flat()];
 }
 
-/** Judges, and a baseline behind an API. */
+/** Judges, a baseline behind an API, and a playbook's writer. */
 async function checkApiModels(engine: Engine, config: RunConfig): Promise<LaunchCheck[]> {
   const { played } = await tasksOfRun(engine.db, config);
   const judges = played.flatMap(({ scorer }) => (scorer.kind === "judge" ? scorer : []));
-  const models = [...judges, ApiModel.safeParse(config.tune.compare).data ?? []].flat();
+  const models = [...judges, ...apiModelsOf(config).filter((model) => model !== config.agent)];
   const checks = models.map(async (model) => {
     const found = await backendOf(engine, configFor(model), AbortSignal.timeout(AGENT_TIMEOUT_MS)).check(false);
     return found.map((check) => ({ ...check, name: `${check.name} of ${model.model}` }));

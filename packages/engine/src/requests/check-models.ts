@@ -24,7 +24,7 @@ import {
   samplingSeconds,
   sum,
   trainingSeconds,
-  trainsAgent,
+  trainsWeights,
 } from "@trainwright/core";
 import { dbNow, isHealthy, type Node } from "@trainwright/db";
 import { describeTask, type Task, tasksOfRun, typicalRolloutTokens } from "@trainwright/tasks";
@@ -71,7 +71,7 @@ export async function checkModels(engine: Engine, config: RunConfig): Promise<La
     const { isHosted, isOutside } = agentOf(config.agent.model);
     if (config.steps === 0 || isHosted || isOutside) return null;
     const { device } = await policy.health();
-    const trainedTokens = trainsAgent(config) ? config.episode.maxContextTokens : 0;
+    const trainedTokens = trainsWeights(config) ? config.episode.maxContextTokens : 0;
     return checkModel(policy, config.agent.model, { needsTools: true, trainedTokens, device });
   }
   const names = [...new Set(tasks.flatMap(({ limits }) => limits.baseModels))];
@@ -148,8 +148,8 @@ function checkTime(config: RunConfig, played: Task[], heldOut: Task[], found: Fo
   );
   const job = mean(jobs.map(({ training, limit, scoring }) => Math.min(training, limit) + scoring)) ?? 0;
   const isImitation = modeOf(config).learner === "sft";
-  const episodes = isImitation ? config.steps * config.imitate.batchSize : plannedEpisodes(config, heldOut.length);
-  const cost = (isImitation ? 0 : SAMPLING_COST) + Number(trainsAgent(config));
+  const episodes = isImitation ? config.steps * config.imitate.batchSize : plannedEpisodes(config, { played, heldOut });
+  const cost = (isImitation ? 0 : SAMPLING_COST) + Number(trainsWeights(config));
   const episode = agent ? (EPISODE_TOKENS * cost) / agent.trainedTokensPerSecond : 0;
   // Nodes on a CPU share its cores.
   const atOnce = Math.max(1, nodes.length - cpuNodes);

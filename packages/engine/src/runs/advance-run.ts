@@ -3,6 +3,7 @@ import {
   computeReward,
   failuresOf,
   groupAdvantages,
+  groupSizeOf,
   InputError,
   instanceReward,
   mayGoOn,
@@ -35,7 +36,7 @@ import { measureScales, reportOn } from "./instances.ts";
 import { MODE_LOOPS } from "./modes/index.ts";
 import { type DueWork, NO_WORK } from "./modes/mode.ts";
 
-/** An evaluation's group stops playing errored episodes again once it has had this many times its size. */
+/** An evaluation's group, or a side of a pair, stops playing errored episodes again once it has had this many times its size. */
 const MAX_PLAYS = 3;
 
 export async function advanceRun({ db, bus }: Engine, runId: string): Promise<void> {
@@ -117,12 +118,12 @@ async function closeGroups(tx: Tx, run: StoredRun): Promise<string | null> {
     include: { episodes: true },
   });
   let failure: string | null = null;
-  const { groupSize } = run.config;
-  for (const { id, episodes } of groups) {
+  for (const { id, episodes, pair } of groups) {
+    const groupSize = groupSizeOf(run.config, { pair });
     const isShort = episodes.filter(({ status }) => status === "scored").length < groupSize;
     if (
       isShort &&
-      modeOf(run.config).isOnLeaderboard &&
+      (modeOf(run.config).isOnLeaderboard || pair !== null) &&
       episodes.length < MAX_PLAYS * groupSize &&
       run.status !== "cancelled"
     ) {

@@ -1,7 +1,8 @@
 /** For the modes that play episodes: starts the groups that are due, and gathers finished ones into steps. */
-import { nextBatch, scheduleOf, type TaskSummary } from "@trainwright/core";
+import { groupSizeOf, nextBatch, scheduleOf, type TaskSummary } from "@trainwright/core";
 import { createGroup, openStep, type StoredRun, type Tx } from "@trainwright/db";
 import { chooseTasks, knownTasks, type RunTasks } from "@trainwright/tasks";
+import { learnerOf } from "../learners/index.ts";
 import { dueGroups } from "./due-groups.ts";
 import type { DueWork } from "./modes/mode.ts";
 
@@ -18,11 +19,14 @@ export async function playGroups(tx: Tx, run: StoredRun): Promise<DueWork | "don
     played: await tx.group.count({ where: { runId, isHeldOut: false } }),
     heldOutCheckpoints: heldOut.map(({ checkpoint }) => checkpoint),
   };
+  const [tasks, learner] = [await tasksPlayedBy(tx, run), learnerOf(config)];
+  const scoring = await learner.scoringGroups?.(tx, run, tasks);
   const episodeIds: string[] = [];
-  for (const group of dueGroups(run, await tasksPlayedBy(tx, run), started)) {
-    episodeIds.push(...(await createGroup(tx, { runId, ...group }, config.groupSize)));
+  for (const group of [...dueGroups(run, scoring ? { ...tasks, heldOut: [] } : tasks, started), ...(scoring ?? [])]) {
+    episodeIds.push(...(await createGroup(tx, { runId, ...group }, groupSizeOf(config, group))));
   }
-  if (stepsDone < config.steps) return { episodeIds, hasOpenStep: await openNextStep(tx, run) };
+  if (stepsDone < config.steps)
+    return { episodeIds, hasOpenStep: (await openNextStep(tx, run)) && !(await learner.isWaiting?.(tx, run)) };
   const isPlaying = (await tx.group.count({ where: { runId, finishedAt: null } })) > 0;
   return isPlaying ? { episodeIds, hasOpenStep: false } : "done";
 }

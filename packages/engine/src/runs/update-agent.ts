@@ -31,6 +31,7 @@ async function update(engine: Engine, runId: string, holder: Holder): Promise<bo
 
   await chargeToStep(db, runId, number);
   const updated = await learnerOf(config).update?.(engine, run, holder);
+  if (updated === null) return false;
   return holder.write(async (tx) => {
     if ((await lockRun(tx, runId)).status === "cancelled") return false;
     await closeStep(tx, runId, number, updated);

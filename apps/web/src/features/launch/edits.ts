@@ -21,8 +21,12 @@ const LEADING = [
   "preset",
   "suite",
   "mode",
+  "learner",
+  "tasks",
+  "families",
   "agent.model",
   "tune.compare.model",
+  "playbook.writer",
   "trainer",
   "nodes.provider",
   "episode.brief",
@@ -82,8 +86,9 @@ function lead(start: RunConfigInput, sections: Sections, edits: Edits, skipped?:
   const all = Object.values(sections).flat();
   const leading = all.filter((setting) => LEADING.includes(setting.path) && setting !== skipped);
   const parse = (some: Setting[]) => RunConfig.safeParse(edited(start, some, edits)).data;
-  // A model's name is often invalid for a moment, while it is being typed.
-  const defaults = parse(leading) ?? parse(leading.filter(({ kind }) => kind !== "text")) ?? RunConfig.parse(start);
+  // A name or a list is often invalid for a moment, while it is being edited.
+  const defaults =
+    parse(leading) ?? parse(leading.filter(({ kind }) => kind === "one" || kind === "cards")) ?? RunConfig.parse(start);
   const isUsedBy = (config: RunConfig) => (setting: Setting) => setting.when?.(config) ?? true;
   // An evaluation ignores the settings of training, but keeps them for when the mode is changed back.
   const isKept = modeOf(defaults).isOnLeaderboard ? isUsedBy({ ...defaults, mode: "train" }) : () => false;

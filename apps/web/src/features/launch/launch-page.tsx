@@ -51,7 +51,13 @@ export function LaunchPage() {
             <Launch
               title={chosen ? "Evaluate a checkpoint" : "Fork a run"}
               intro={`Starts from the agent of “${name}” as it was after step ${from.step}, and from its settings.`}
-              essentials={["name", "steps", "budgetUsd", ...(chosen ? ["suite", "freshItems"] : ["learningRate"])]}
+              essentials={[
+                "name",
+                "steps",
+                "budgetUsd",
+                ...(chosen ? ["suite", "freshItems"] : ["learningRate"]),
+                "playbook.start",
+              ]}
               start={forkOf(name, config, chosen)}
               from={from}
             />

@@ -71,7 +71,9 @@ export function StudyCard({ edits, settings, study, isLearning, textOf, onChange
             <Button onClick={() => (hasControl ? onChange({ [CONTROL]: undefined }) : addArms({ [CONTROL]: "true" }))}>
               {hasControl ? <X /> : <Plus />} {hasControl ? "Remove the control" : "Add a control"}
             </Button>
-            <span className="text-muted text-xs">A control has a learning rate of 0, so its agent never changes.</span>
+            <span className="text-muted text-xs">
+              A control has a learning rate of 0, or makes no edits, so its agent never changes.
+            </span>
           </>
         )}
       </div>

@@ -1,8 +1,9 @@
-import { learnsFromReward } from "@trainwright/core";
+import { learnsPlaybook, trainsWeights, usesPlaybook } from "@trainwright/core";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { Run } from "~/data/trpc.tsx";
 import { Tabs } from "~/ui/tabs.tsx";
 import { EpisodeFinder } from "../episodes/episode-finder.tsx";
+import { PlaybookView } from "../playbook/playbook-view.tsx";
 import { CostView } from "./cost-view.tsx";
 import { FailuresView } from "./failures-view.tsx";
 import { HealthCharts } from "./health-charts.tsx";
@@ -15,16 +16,17 @@ import { SummaryCard } from "./summary-card.tsx";
 import { WithCurves } from "./with-curves.tsx";
 
 const CHARTS = { learning: LearningCharts, failures: FailuresView, strategy: StrategyCharts, health: HealthCharts };
-const TABS = ["learning", "failures", "strategy", "health", "episodes", "cost", "details"] as const;
+const TABS = ["playbook", "learning", "failures", "strategy", "health", "episodes", "cost", "details"] as const;
 
 export function AgentView({ run }: { run: Run }) {
   // A suite is one step, which makes no curve.
-  const first = run.config.suite ? "episodes" : "learning";
+  const first = run.config.suite ? "episodes" : learnsPlaybook(run.config) ? "playbook" : "learning";
   const [tab, setTab] = useQueryState(
     "tab",
     parseAsStringLiteral(TABS).withDefault(first).withOptions({ history: "push" }),
   );
-  const tabs = TABS.filter((each) => each !== "health" || learnsFromReward(run.config));
+  const isHidden = { health: !trainsWeights(run.config), playbook: !usesPlaybook(run.config) };
+  const tabs = TABS.filter((each) => !Reflect.get(isHidden, each));
   return (
     <>
       <RunStats run={run} />
@@ -34,7 +36,9 @@ export function AgentView({ run }: { run: Run }) {
         run.stepsDone > 0 && <SummaryCard run={run} />
       )}
       <Tabs label="Views of the run" tabs={tabs} value={tab} onChange={setTab}>
-        {tab === "episodes" ? (
+        {tab === "playbook" ? (
+          <PlaybookView run={run} />
+        ) : tab === "episodes" ? (
           <EpisodeFinder run={run} />
         ) : tab === "cost" ? (
           <CostView run={run} />

@@ -1,4 +1,12 @@
-import { bestOf, formatScore, learnsFromReward, playsInstances, sum, TERMS } from "@trainwright/core";
+import {
+  bestOf,
+  formatScore,
+  learnsFromReward,
+  learnsOnSelectionItems,
+  playsInstances,
+  sum,
+  TERMS,
+} from "@trainwright/core";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { useDeferredValue } from "react";
@@ -34,6 +42,7 @@ const WITH_CUT_OFF: Series<StepPoint>[] = [
   ...HIDDEN,
   { name: "share cut off", color: "measure", dash: "1 3", isReference: true, value: ({ postCutOff }) => postCutOff },
 ];
+const ON_SELECTION = WITH_CUT_OFF.map((series) => ({ ...series, name: series.name.replace("hidden", "selection") }));
 const COMPONENTS = TERMS.map(
   (term): Series<StepPoint> => ({
     name: term,
@@ -47,6 +56,7 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
   const { validationWeight, qualityWeight, speedWeight } = config.reward;
   const shared = { points: steps, axis, empty: EMPTY };
   const hasHeldOut = learnsFromReward(config) && config.heldOutFamilies.length > 0;
+  const isOnSelection = learnsOnSelectionItems(config);
   // The first held-out evaluation comes before the first step.
   const withStart = { ...axis, min: axis.min === (steps[0]?.x ?? 1) ? axis.min - 1 : axis.min };
   return (
@@ -59,7 +69,12 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
           series={COMPONENTS}
           {...shared}
         />
-        <ChartCard title="Hidden score" aside="Of the jobs that trained" series={WITH_CUT_OFF} {...shared} />
+        <ChartCard
+          title={isOnSelection ? "Selection score" : "Hidden score"}
+          aside="Of the jobs that trained"
+          series={isOnSelection ? ON_SELECTION : WITH_CUT_OFF}
+          {...shared}
+        />
         {hasHeldOut && (
           <HeldOut runId={runId} points={families.filter(({ isHeldOut }) => isHeldOut)} axis={withStart} />
         )}

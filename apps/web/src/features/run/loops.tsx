@@ -1,5 +1,5 @@
 /** The two loops, as they stand now. */
-import { learnsFromReward, plural } from "@trainwright/core";
+import { learnsFromReward, learnsPlaybook, plural } from "@trainwright/core";
 import { ArrowRight, CornerLeftUp, Cpu, PenLine, TrendingUp } from "lucide-react";
 import Link from "next/link";
 import { Fragment, useState } from "react";
@@ -41,9 +41,11 @@ function stagesOf(run: Run, groups: Group[], isHalted: boolean) {
     {
       Icon: TrendingUp,
       title: isLearning ? "The agent learns" : "The rewards are counted",
-      text: isLearning
-        ? "The outer loop. Of a group of episodes on one task, it moves towards those that earned more."
-        : "This agent is only measured, so each step just gathers some groups of episodes.",
+      text: learnsPlaybook(config)
+        ? "The outer loop. A writer compares better and worse episodes, and edits the agent's playbook."
+        : isLearning
+          ? "The outer loop. Of a group of episodes on one task, it moves towards those that earned more."
+          : "This agent is only measured, so each step just gathers some groups of episodes.",
       now:
         stepsDone < config.steps
           ? `${Math.min(ready, config.groupsPerStep)} of ${plural(config.groupsPerStep, "group")} ready for step ${stepsDone + 1}`

@@ -18,7 +18,7 @@ export function HeldOutPage({ runId }: { runId: string }) {
   return (
     <>
       <PageHeader title="Held-out groups" trail={trail} />
-      <p className="text-muted">These score the agent on families that it is never trained on.</p>
+      <p className="text-muted">These only score the agent, which never learns from them.</p>
       <Live topics={[`run:${runId}`]} />
       <Loaded query={{ ...groups, error: error ?? groups.error }}>
         {(all) =>

@@ -1,3 +1,4 @@
+import { usesPlaybook } from "../../playbook/settings.ts";
 import type { ModeName } from "../settings.ts";
 import { benchmark } from "./benchmark.ts";
 import { doctor } from "./doctor.ts";
@@ -16,4 +17,6 @@ const MODES: Record<ModeName, Mode> = { train, evaluate, tune, benchmark, imitat
 export const modeOf = ({ mode }: { mode: ModeName }): Mode => MODES[mode];
 export const trainsAgent = (config: { mode: ModeName }): boolean => modeOf(config).learner !== "none";
 /** Whether rewards change the agent. Only such runs have stale episodes, and held-out families to check the agent on. */
-export const learnsFromReward = (config: { mode: ModeName }): boolean => modeOf(config).learner === "grpo";
+export const learnsFromReward = (config: { mode: ModeName }): boolean => modeOf(config).learner === "chosen";
+export const trainsWeights = (config: { mode: ModeName; learner: string }): boolean =>
+  trainsAgent(config) && !usesPlaybook(config);

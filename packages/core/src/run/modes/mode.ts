@@ -10,8 +10,8 @@ export type Conflicts = Record<string, string | false>;
  * questions, and never test the mode's name. How a run moves on is in the engine's table of the same names.
  */
 export interface Mode {
-  /** The learner that makes each step's checkpoint. */
-  learner: "grpo" | "sft" | "none";
+  /** The learner that makes each step's checkpoint. "chosen" is the one that the config names. */
+  learner: "chosen" | "sft" | "none";
   /** False if it trains no job, and so needs no task, node or baseline. */
   playsTasks: boolean;
   /** Its product is the best job's model. So jobs are scored on selection items, none is pruned, and it may end early. */

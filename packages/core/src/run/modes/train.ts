@@ -1,9 +1,9 @@
 import { type Mode, PLAIN_MODE } from "./mode.ts";
 
-/** Trains the agent by GRPO. */
+/** Trains the agent on its rewards. */
 export const train: Mode = {
   ...PLAIN_MODE,
-  learner: "grpo",
+  learner: "chosen",
   runName: ({ preset, seed }) => `${preset}, seed ${seed}`,
   conflicts: (config) => ({
     ...PLAIN_MODE.conflicts(config),

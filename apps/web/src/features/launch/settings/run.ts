@@ -5,23 +5,27 @@ import {
   BRIEF_NAMES,
   isSuitesOwn,
   JOB_METHODS,
+  LEARNERS,
   learnsFromReward,
   MAIN_MODES,
   NODE_SOURCES,
+  PLAYBOOK_TASKS,
   POLICY_LOSSES,
   PRESETS,
   SUITE_NAMES,
   TASK_SIZES,
   type TaskSummary,
+  trainsWeights,
 } from "@trainwright/core";
 import { API_MODELS, OPEN_MODELS } from "../choices.ts";
 import { API_SETTINGS, chargesForTraining, usesApi } from "./agent.ts";
 import { BASE_MODELS, BUDGET, POD_SETTINGS, POOL_SETTINGS, SLURM_SETTINGS, TRAINER } from "./compute.ts";
+import { playbookSettings } from "./playbook.ts";
 import { number, only, type Sections, type Setting } from "./setting.ts";
 
 /** All that is left to choose once a suite is. */
 const OPEN_IN_SUITE =
-  /^(preset|name|seed|freshItems|suite|budgetUsd|agent\.|nodes\.|keep\.|episode\.max(Turn|Context)Tokens)/;
+  /^(preset|name|seed|freshItems|suite|budgetUsd|playbook\.|agent\.|nodes\.|keep\.|episode\.max(Turn|Context)Tokens)/;
 
 export function runSections(
   tasks: readonly Pick<TaskSummary, "name" | "family" | "train" | "source">[],
@@ -55,6 +59,7 @@ function everySetting(
       options: PRESETS,
       meanings: {
         nano: "A tiny agent learns to train two tiny models. Minutes on any machine, for nothing.",
+        playbook: "Any LLM learns a written playbook on hard's tasks, for the price of its tokens. It needs no GPU.",
         local: "A Hugging Face model or a chat API as the agent, on real base models. It wants a GPU.",
         "cloud-smoke": "One small step on Tinker, Runpod and prime-rl, for a few dollars. Run it before cloud.",
         cloud: "The experiment at full size, with a 35B agent. It needs both keys and a budget.",
@@ -68,6 +73,13 @@ function everySetting(
         kind: "one",
         options: MAIN_MODES,
       },
+      ...only(learnsFromReward, {
+        path: "learner",
+        label: "Learner",
+        hint: "grpo trains weights. playbook edits a text, and suits any agent.",
+        kind: "one",
+        options: LEARNERS,
+      }),
       {
         path: "suite",
         label: "Suite",
@@ -88,7 +100,7 @@ function everySetting(
         label: "Held out",
         hint: "Scored, and never trained on.",
         kind: "many",
-        options: families,
+        options: [...families, ...PLAYBOOK_TASKS.heldOutFamilies],
       }),
       {
         path: "taskSize",
@@ -134,15 +146,21 @@ function everySetting(
       ...only(
         learnsFromReward,
         number("maxStepsOffPolicy", "Steps off-policy", "How stale a group may be. 0 is synchronous."),
-        number("learningRate", "Learning rate", "0 makes a control run."),
-        { path: "loss", label: "Loss", hint: "ppo clips the ratio at 1 ± 0.2.", kind: "one", options: POLICY_LOSSES },
       ),
+      ...only(trainsWeights, number("learningRate", "Learning rate", "0 makes a control run."), {
+        path: "loss",
+        label: "Loss",
+        hint: "ppo clips the ratio at 1 ± 0.2.",
+        kind: "one",
+        options: POLICY_LOSSES,
+      }),
     ],
+    Playbook: playbookSettings(isFork),
     Agent: [
       {
         path: "agent.model",
         label: "Model",
-        hint: "nano-agent, a Hugging Face id, tinker:MODEL, openai:MODEL or anthropic:MODEL.",
+        hint: "nano-agent, a Hugging Face id, tinker:MODEL, openai:MODEL, anthropic:MODEL or mcp:NAME.",
         kind: "text",
         options: agents,
       },
@@ -156,7 +174,7 @@ function everySetting(
       }),
       ...API_SETTINGS,
       ...only(
-        (config) => learnsFromReward(config) && !agentOf(config.agent.model).isHosted,
+        (config) => trainsWeights(config) && !agentOf(config.agent.model).isHosted,
         {
           path: "agent.targetModules",
           label: "LoRA modules",
@@ -165,7 +183,7 @@ function everySetting(
         },
         number("agent.loraAlpha", "LoRA alpha", "The adapter is scaled by alpha over rank."),
       ),
-      ...only(learnsFromReward, number("agent.loraRank", "LoRA rank", "The size of the adapter.")),
+      ...only(trainsWeights, number("agent.loraRank", "LoRA rank", "The size of the adapter.")),
     ],
     Episode: [
       {
@@ -199,7 +217,7 @@ function everySetting(
     Storage: [
       number("keep.recentSteps", "Recent steps kept", "Older weights are pruned, but for the best."),
       ...only(
-        learnsFromReward,
+        trainsWeights,
         number("keep.everySteps", "Keep every", "Steps between the old checkpoints that are kept."),
       ),
       ...only(
