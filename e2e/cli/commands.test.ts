@@ -276,7 +276,7 @@ held.concurrent.for<[string, Record<string, string>, string]>([
   ["job check absent --task multi-hop", {}, "absent is not a folder"],
   ["job run . --task chess", {}, 'There is no task or family "chess"'],
   ["runs", { DATABASE_URL: "mysql://db" }, "DATABASE_URL: must be a postgresql:// URL"],
-  ["run nano --agent openai:gpt --mode train", {}, "an agent behind an API cannot be trained"],
+  ["run playbook --base-url http://127.0.0.1/v1", {}, "has a URL"],
   ["task add absent.csv --name mine", {}, "absent.csv cannot be read"],
   ["juggle", {}, "unknown command"],
 ])("`%s` with %j gets one message and exit code 2", async ([line, env, message]) => {

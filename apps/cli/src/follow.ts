@@ -1,7 +1,15 @@
 /** Follows a run from the terminal. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatCost, formatHeldOut, formatScore, formatShare, plural, SELF_ENDS } from "@trainwright/core";
+import {
+  describeGains,
+  formatCost,
+  formatHeldOut,
+  formatScore,
+  formatShare,
+  plural,
+  SELF_ENDS,
+} from "@trainwright/core";
 import { waitForCopies, warnOfMissingCopies } from "./adapter-copies.ts";
 import { MODE_OUTPUTS, type Run, SCORES } from "./modes.ts";
 import { outlastingDatabase } from "./outlast.ts";
@@ -61,7 +69,7 @@ async function showUntilStopped(connection: Connection, runId: string, shown: Se
 }
 
 export function printRun(
-  { runId, status, pauseReason, costUsd, steps, heldOut, podSelfEnd, config, missingEpisodes }: Run,
+  { runId, status, pauseReason, costUsd, steps, heldOut, podSelfEnd, config, missingEpisodes, gains }: Run,
   options: OutputOptions,
   more = {},
 ): void {
@@ -75,6 +83,7 @@ export function printRun(
   const lines = [
     rows.length > 0 && table(["step", "episodes", ...SCORES, "cut off"], rows),
     checkpoints.length > 0 && `Held-out reward (${config.heldOutFamilies.join(", ")}): ${checkpoints.join(", ")}`,
+    ...(gains ? describeGains(gains) : []),
     podSelfEnd && SELF_ENDS[podSelfEnd],
     `Run ${runId} is ${status}. Cost: ${formatCost(costUsd)}`,
     status === "completed" &&
@@ -84,7 +93,7 @@ export function printRun(
   ];
   printResult(
     options,
-    { runId, status, pauseReason, costUsd, steps, heldOut, podSelfEnd, ...more },
+    { runId, status, pauseReason, costUsd, steps, heldOut, podSelfEnd, gains, ...more },
     lines.filter(Boolean).join("\n"),
   );
 }

@@ -1,7 +1,6 @@
 /** What the terminal shows of a run in each mode. */
 import type { Api } from "@trainwright/api";
 import {
-  describeGains,
   formatEval,
   formatScore,
   formatShare,
@@ -52,16 +51,8 @@ async function playingLines(_: Api, { steps, config }: Run): Promise<string[]> {
 }
 
 async function trainingLines(api: Api, run: Run): Promise<string[]> {
-  const { runId, config, status } = run;
-  const lines = await playingLines(api, run);
-  if (!usesPlaybook(config)) return lines;
-  const { revisions, checkpoints } = await api.playbooks.get({ runId });
-  const gains = status === "completed" && checkpoints.at(-1)?.gains;
-  return [
-    ...revisions.map(({ step, summary }) => `step ${step}: ${summary}`),
-    ...lines,
-    ...(gains ? describeGains(gains) : []),
-  ];
+  const { revisions = [] } = usesPlaybook(run.config) ? await api.playbooks.get({ runId: run.runId }) : {};
+  return [...(await playingLines(api, run)), ...revisions.map(({ step, summary }) => `step ${step}: ${summary}`)];
 }
 
 /** A suite is one step, so its progress is its episodes'. */

@@ -21,11 +21,11 @@ export async function workOf(api: Api, runId: string) {
   const episodes = (await api.runs.episodes({ runId })).filter(
     ({ status }) => status === "queued" || status === "playing",
   );
-  return { run, episodes, stepToEdit: asking ? asking.step : null, gains: playbooks?.checkpoints.at(-1)?.gains };
+  return { run, episodes, stepToEdit: asking ? asking.step : null };
 }
 
-export function workText({ run, episodes, stepToEdit, gains }: Awaited<ReturnType<typeof workOf>>): string[] {
-  const { runId, status, stepsDone, config, pauseReason } = run;
+export function workText({ run, episodes, stepToEdit }: Awaited<ReturnType<typeof workOf>>): string[] {
+  const { runId, status, stepsDone, config, pauseReason, gains } = run;
   const head = `The run is ${status}, after ${stepsDone} of ${plural(config.steps, "step")}.`;
   if (status === "paused") return [`${head} ${pauseReason ?? ""} It goes on with: trainwright resume ${runId}`];
   if (status !== "running") return [head, ...(gains ? describeGains(gains) : [])];

@@ -12,6 +12,7 @@ export const GLOSSARY = new Map(
     Instance: "One drawing of a task, with hidden facts, data and a starting job of its own.",
     "Starting job": "The mean hidden score of the job that the agent was given. It earns 0.",
     "Solved job": "The mean hidden score of a job that knows the instance's facts. It earns 1.",
+    Gain: "What a playbook adds to the reward, on problems that had no part in writing it or in keeping it.",
     Components: "The reward's weighted parts. They add up to it.",
     Validation: "1 for a job that is valid at the first attempt, and less for each attempt more.",
     Quality: "What the job taught: mostly its uplift, and partly its hidden score.",

@@ -14,7 +14,7 @@ test.each([
   [{ agent: { topP: 0.9 } }, "unknown key agent.topP"],
   [{ agent: { temperature: 0 } }, "agent.temperature"],
   [{ groupSize: 1 }, "groupSize: must be at least 2"],
-  [{ mode: "train", agent: { model: "openai:gpt" } }, "mode: an agent behind an API cannot be trained"],
+  [{ mode: "train", learner: "grpo", agent: { model: "openai:gpt" } }, "mode: this agent has no weights to train"],
   [{ agent: { model: "openai:" } }, "agent.model: name a model"],
   [{ agent: { model: "openai:gpt", apiKey: "secret" } }, "unknown key agent.apiKey"],
   [

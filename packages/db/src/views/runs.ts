@@ -1,6 +1,6 @@
 /** What pages and commands show of runs and steps. */
 
-import { agentOf, bestOf, mean, modeOf, rentsNodes, sum, usesPlaybook } from "@trainwright/core";
+import { agentOf, bestOf, learnsPlaybook, mean, modeOf, rentsNodes, sum, usesPlaybook } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
 import type { Node, Prisma } from "../generated/client.ts";
@@ -15,6 +15,7 @@ import { withTaskNames } from "../store/task-ids.ts";
 import { runCosts } from "./costs.ts";
 import { resultsOfRuns } from "./jobs.ts";
 import { runningSeconds, secondsPerStep } from "./pace.ts";
+import { viewPlaybooks } from "./playbooks.ts";
 import { podsOfStudy } from "./pod-demand.ts";
 
 const SPARKLINE_POINTS = 30;
@@ -179,6 +180,8 @@ export async function viewRun(db: Tx, runId: string) {
     costUsd,
     steps,
     heldOut,
+    /** Those of its latest playbook. */
+    gains: learnsPlaybook(config) ? (await viewPlaybooks(db, runId)).checkpoints.at(-1)?.gains : undefined,
   };
 }
 
