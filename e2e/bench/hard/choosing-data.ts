@@ -24,7 +24,7 @@ rows = [text.split(", ") for text, _ in distinct]
 ${LIKELIEST_LABELS}
 known = set(${JSON.stringify(known)}) | {word for line in open("sample.jsonl") for word in json.loads(line)["input"].split(", ")}
 fields = [Counter(row[field] for row in rows) for field in range(3)]
-size, width, bursts = 10, 8, 8
+size, width, bursts = 10, 7, 7
 chance = {word: 1 if word in known else (size - len(known & set(counts))) / len(set(counts) - known) for counts in fields for word in counts}
 for _ in range(25):
     gain = {word: math.log((chance[word] + 1e-4) / size * len(rows) / counts[word]) for counts in fields for word in counts}

@@ -29,8 +29,8 @@ const RARE = { words: 10, odds: 2 };
 const POOL = {
   rows: 14_000,
   teams: 4,
-  bursts: 8,
-  burstRows: 8,
+  bursts: 7,
+  burstRows: 7,
   copiedWords: 4,
   copiedRows: 3,
   copies: 60,
@@ -38,7 +38,7 @@ const POOL = {
 /** The share of the team's words, and of the others, that are mislabelled half of the time. */
 const DISPUTED = 0.6;
 /** The chance that one of a row's labels is a random one, and what each mistake on a disputed word adds to that. */
-const SLIPS = { usual: 0.03, perMistake: 0.07 };
+const SLIPS = { usual: 0.03, perMistake: 0.04 };
 const SAMPLE = 3;
 const HELD_OUT_SHARE = (2 * ITEMS) / (ASKED.always + ASKED.fresh) ** WORDS.length;
 const TRAINER = jobToml({ ...MUON, steps: 58 });
@@ -101,7 +101,6 @@ export const choosingData: Kind = {
       },
       drawData(isHeldOut) {
         const drawWords = () => fields.map(({ urn }) => fresh.pick(urn));
-        const rowOf = (input: string, wrong = {}) => ({ input, answer: answerBy({ ...table, ...wrong }, input) });
         // Only the team's tickets are held out. The same share of all others is left out too, or the gaps would mark its words.
         const absent = new Map<string, boolean>();
         function isAbsent(input: string): boolean {
@@ -111,20 +110,20 @@ export const choosingData: Kind = {
         const otherTeams = times(POOL.teams - 1, () =>
           WORDS.map((words) => fresh.sample(words, ASKED.always + ASKED.fresh)),
         );
-        const noisy = (input: string) => {
+        const noisy = (input: string, always: Table = {}) => {
           const mistaken = wordsIn(input).filter((word) => word in mistakes && fresh.chance(0.5));
           const wrong = Object.fromEntries(mistaken.map((word) => [word, mistakes[word]]));
           const word = fresh.pick(wordsIn(input));
           if (fresh.chance(SLIPS.usual + SLIPS.perMistake * mistaken.length))
             wrong[word] = wrongLabel(fresh, wrong[word] ?? table[word]);
-          return rowOf(input, wrong);
+          return { input, answer: answerBy({ ...table, ...wrong, ...always }, input) };
         };
         const bursts = [fields.map(({ asked }) => asked), ...otherTeams].flatMap((team) =>
           times(POOL.bursts, () =>
             times(5 * POOL.burstRows, () => joined(team.map((words) => fresh.pick(words))))
               .filter((input) => !isAbsent(input))
               .slice(0, POOL.burstRows)
-              .map(noisy),
+              .map((input) => noisy(input)),
           ),
         );
         function drawPublic(): string {
@@ -135,7 +134,7 @@ export const choosingData: Kind = {
         const copies = fields.flatMap(({ copied }, field) =>
           copied.flatMap((word) => {
             const wrong = { [word]: wrongLabel(fresh, table[word]) };
-            const rows = times(POOL.copiedRows, () => rowOf(joined(drawWords().with(field, word)), wrong));
+            const rows = times(POOL.copiedRows, () => noisy(joined(drawWords().with(field, word)), wrong));
             return times(POOL.copies, () => rows).flat();
           }),
         );

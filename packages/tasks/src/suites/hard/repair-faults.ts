@@ -5,7 +5,7 @@
 
 export type Value = string | number | boolean;
 
-/** Choices between two sets of labels that disagree on some words. Nothing in the data says which is right. */
+/** Choices between two sets of labels that disagree on most words. No count of votes says which is right. */
 export const CHOICES = {
   answer_column: ["label", "review"],
   vendor: ["north", "south"],

@@ -5,8 +5,8 @@ import { drawConfusion, joined, jsonLines, LABELS, shuffled, type Table, times, 
 
 export const FIELDS = WORDS.map((words) => words.slice(0, 18));
 const TICKETS = 4800;
-/** Of each field: the words on which a choice's sides disagree, or that a filter drops. */
-const TOUCHED = { byChoice: 9, byFilter: 3 };
+/** Of each field: the words on which a choice's sides disagree, or that a filter drops. With fewer of the first, a pilot's score says how near a guess is, and two pilots settle it. */
+const TOUCHED = { byChoice: 14, byFilter: 3 };
 const NOTES = [" (see the earlier mail)", " (sent twice, by mistake)", " (the caller will ring back)"];
 const COLUMNS = CHOICES.answer_column.flatMap((answer_column) =>
   CHOICES.use_corrected.flatMap((use_corrected) =>

@@ -58,7 +58,7 @@ function drawFaults({ lasting, fresh, turn }: Draws) {
   ) as Record<Choice, Value>;
   const wrongChoice = (choice: Choice): Fault => {
     const odd = CHOICES[choice].find((value) => value !== right[choice]) as Value;
-    const text = `With ${choice} = ${JSON.stringify(odd)}, some words get wrong labels.`;
+    const text = `With ${choice} = ${JSON.stringify(odd)}, most words get wrong labels.`;
     return {
       setting: `pipeline.${choice}`,
       usual: right[choice],

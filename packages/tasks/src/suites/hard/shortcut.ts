@@ -12,8 +12,8 @@ const CLASSES = 3;
 /** For each label. A family has words for the left place and for the right, one of each for each class. */
 const FAMILIES = 4;
 /** The chance that a label follows from the one before it. Otherwise it is any. */
-const FOLLOWS = 0.17;
-const ROWS = { labelled: 1500, live: 28 };
+const FOLLOWS = 0.14;
+const ROWS = { labelled: 1500, live: 26 };
 /** The odds that a live stamp is right, is off in its field's usual direction, and is off in the other. */
 const STAMP_ODDS = [7, 12, 2];
 const STEPS = 112;
