@@ -37,12 +37,14 @@ await reportErrors(() =>
     const stored = await connection.api.runs.list();
     const modelId = stored.find(({ result }) => result)?.result?.jobId;
     const hasBoard = stored.some(({ mode }) => mode === "evaluate");
+    const playbookId = (await connection.db.revision.findFirst({ orderBy: { step: "desc" } }))?.runId;
     const ranges = `${runId}:1-5,${runId}:${steps - 4}-${steps}`;
     const shots: Shot[] = [
       { name: "run", path: `/runs/${runId}`, last: "By family" },
       { name: "compare", path: `/compare?sides=${ranges}&qualityWeight=0.1`, last: "Would be" },
       { name: "episode", path: `/episodes/${repaired?.episodeId}`, last: "hidden items.", isDark: true },
       ...(modelId ? [{ name: "model", path: `/jobs/${modelId}`, last: "TF-IDF", hasNoCurve: true }] : []),
+      ...(playbookId ? [{ name: "playbook", path: `/runs/${playbookId}`, last: "Edit and fork" }] : []),
       ...(hasBoard ? [{ name: "leaderboard", path: "/leaderboard", last: "The starting job", hasNoCurve: true }] : []),
     ];
 

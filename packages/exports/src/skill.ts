@@ -30,7 +30,7 @@ export async function skillFolder(db: Tx, runId: string, step: number, name = "t
     ),
     "## Gain",
     ...describeGains(gains).map(plain),
-    "Each ± is a 95% interval. The gain was measured only with that agent, and in Trainwright's own episodes.",
+    ...(gains.own || gains.heldOut ? ["Each ± is a 95% interval, for that agent in Trainwright's own episodes."] : []),
     CAUTION,
     "## Use",
     "Put this folder among your coding agent's skills, such as in `~/.claude/skills/`. Read SKILL.md first: a model wrote it, and your agent will follow it.",

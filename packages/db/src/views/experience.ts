@@ -10,6 +10,7 @@ import {
   type RunConfig,
   rentsNodes,
   sum,
+  trainsWeights,
 } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { ledgerOf } from "../store/ledger.ts";
@@ -52,7 +53,7 @@ async function measureEpisodes(db: Tx, run: StoredRun): Promise<MeasuredEpisodes
   return {
     ...{ runId, name, episodes, agentCostUsd: cost, jobsPerEpisode: jobs / weight },
     usage: input === null ? null : { inputTokens: input, cachedTokens: cached ?? 0, outputTokens: output ?? 0 },
-    trainedTokens: learnsFromReward(config) ? (updates.tokens ?? 0) / (stepsDone * perStep) : null,
+    trainedTokens: learnsFromReward(config) && trainsWeights(config) ? (updates.tokens ?? 0) / (stepsDone * perStep) : null,
     seconds:
       stepSeconds && learnsFromReward(config) && !rentsNodes(config)
         ? (stepSeconds * stepsDone) / (together * weight)

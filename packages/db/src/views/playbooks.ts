@@ -46,12 +46,12 @@ export function checkedPairs(groups: PairedGroup[], step: number) {
   return pairsOf(side("incumbent"), side("candidate"));
 }
 
-/** A text is tested once, so steps that have the same text have the same gain. None is given until all its tests have ended. */
+/** A text is tested once, so steps that have the same text have the same gain. None is given until all its tests are scored. */
 function gainsAt(texts: string[], groups: PairedGroup[], step: number): Gains {
   const testsOf = (text: string | undefined) =>
     groups.filter((each) => !isCheck(each) && texts[each.checkpoint] === text);
   const [before, after, isUnchanged] = [testsOf(texts[0]), testsOf(texts[step]), texts[step] === texts[0]];
-  const isMeasured = !isUnchanged && [...before, ...after].every(({ finishedAt }) => finishedAt !== null);
+  const isMeasured = !isUnchanged && [...before, ...after].every(({ episode }) => episode);
   const gainOf = (role: PairedGroup["role"]) =>
     isMeasured
       ? gainOver(

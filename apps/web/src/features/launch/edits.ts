@@ -26,6 +26,7 @@ const LEADING = [
   "families",
   "agent.model",
   "tune.compare.model",
+  "playbook.start",
   "playbook.writer",
   "trainer",
   "nodes.provider",

@@ -1,6 +1,7 @@
 import json
 import random
 from collections import Counter
+from functools import partial
 
 with open("rows.jsonl") as file:
     PAIRS = sorted({(row["input"], row["answer"]) for row in map(json.loads, file)})
@@ -9,20 +10,26 @@ with open("facts.json") as file:
     WANTED = json.load(file)
 
 EXAMPLES = 450
-ROWS = [list(zip(prompt.split(", "), answer.split(", "), strict=True)) for prompt, answer in PAIRS]
+ROWS = [tuple(zip(prompt.split(", "), answer.split(", "), strict=True)) for prompt, answer in PAIRS]
 KEPT = [row for row in ROWS if all(WANTED.get(word) == label for word, label in row)]
 
 
+def cost_of(row, uses, recent):
+    return 4 * uses[row] + sum(uses[pair] + 3 * recent[pair] for pair in row)
+
+
 def evenly():
-    """Each next row is one whose words have been seen least."""
-    seen = Counter()
+    """Words come evenly and well apart. Rows repeat as little as they can, or the model would learn them whole."""
+    order, uses = [], Counter()
     for _ in range(EXAMPLES):
-        row = min(random.choices(KEPT, k=200), key=lambda row: sum(seen[pair] for pair in row))
-        seen.update(row)
-        yield row
+        recent = Counter(pair for row in order[-5:] for pair in row)
+        row = min(random.sample(KEPT, min(200, len(KEPT))), key=partial(cost_of, uses=uses, recent=recent))
+        uses.update([row, *row])
+        order.append(row)
+    return order
 
 
-ORDER = list(evenly())
+ORDER = evenly()
 
 
 def make_example(rng):

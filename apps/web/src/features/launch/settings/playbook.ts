@@ -1,5 +1,5 @@
 /** The fields of a run whose checkpoints are playbooks. */
-import { learnsPlaybook, usesPlaybook } from "@trainwright/core";
+import { learnsPlaybook, modeOf, usesPlaybook } from "@trainwright/core";
 import { API_MODELS } from "../choices.ts";
 import { number, only, type Setting } from "./setting.ts";
 
@@ -8,15 +8,15 @@ const PRICE_HINT = "USD per million tokens. Empty is its list price.";
 
 export const playbookSettings = (isFork: boolean): Setting[] => [
   ...only(
-    usesPlaybook,
+    (config) => usesPlaybook(config) || (!isFork && modeOf(config).isOnLeaderboard),
     optional({
       path: "playbook.start",
       label: "First playbook",
       hint: isFork ? "Empty keeps the checkpoint's." : "Optional: Markdown, a lesson to a line.",
       kind: "long",
     }),
-    number("playbook.maxTokens", "Playbook's size", "In tokens of four characters."),
   ),
+  ...only(usesPlaybook, number("playbook.maxTokens", "Playbook's size", "In tokens of four bytes.")),
   ...only(
     learnsPlaybook,
     number("playbook.maxEdits", "Edits a step", "0 makes a control run."),
