@@ -13,7 +13,7 @@ export class Outsider {
   async start(start: Partial<Start>) {
     for (;;) {
       const { state, paragraphs } = await this.player.start({ agent: "script", lab: true, ...start });
-      if (state || !paragraphs.join().includes("again")) return { state, text: paragraphs.join("\n") };
+      if (state || !/again|Still working/.test(paragraphs.join())) return { state, text: paragraphs.join("\n") };
     }
   }
 

@@ -105,10 +105,10 @@ export const RECIPES: Record<string, Recipes> = {
       (task) => withSettings(startOf(task), { groups_per_step: 3, min_confidence: 0 }),
       (task, { all }) => withSettings(startOf(task), commonestMends(all, 2)),
     ],
-    told(task, { all, lasting }) {
-      const key = lasting.match(/With (\w+)/)?.[1];
-      const right = String(task.referenceJob["pipeline.toml"]?.match(RegExp(`^${key} = .*`, "m")));
-      return withSettings(startOf(task), { ...commonestMends(all, 1), ...settingOf(right) });
+    told(task, { lasting }) {
+      const rightOf = (key?: string) => String(task.referenceJob["pipeline.toml"]?.match(RegExp(`^${key} = .*`, "m")));
+      const habits = [...lasting.matchAll(/With (\w+)/g)].map(([, key]) => settingOf(rightOf(key)));
+      return withSettings(startOf(task), Object.assign({}, ...habits));
     },
   },
   "hard.dirty-data": {

@@ -53,7 +53,8 @@ async function measureEpisodes(db: Tx, run: StoredRun): Promise<MeasuredEpisodes
   return {
     ...{ runId, name, episodes, agentCostUsd: cost, jobsPerEpisode: jobs / weight },
     usage: input === null ? null : { inputTokens: input, cachedTokens: cached ?? 0, outputTokens: output ?? 0 },
-    trainedTokens: learnsFromReward(config) && trainsWeights(config) ? (updates.tokens ?? 0) / (stepsDone * perStep) : null,
+    trainedTokens:
+      learnsFromReward(config) && trainsWeights(config) ? (updates.tokens ?? 0) / (stepsDone * perStep) : null,
     seconds:
       stepSeconds && learnsFromReward(config) && !rentsNodes(config)
         ? (stepSeconds * stepsDone) / (together * weight)

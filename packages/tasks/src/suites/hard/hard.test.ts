@@ -36,14 +36,21 @@ test.each(NAMES)("no file of %s holds a hidden or a selection item, and its solv
 });
 
 test.each(NAMES)("some facts of %s hold across a home, and others do not", (name) => {
-  const factsOf = (number: number, isLasting: boolean) =>
-    drawn(name, number)
-      .instance.planted.filter((each) => each.isLasting === isLasting)
-      .map(({ text }) => text)
-      .join();
-  const kinds = (isLasting: boolean) =>
-    new Set([1, 2, 3].map((number) => factsOf(number, isLasting)).filter(Boolean)).size;
-  expect([kinds(true), kinds(false) > 1]).toEqual([1, true]);
+  const factsOf = (numbers: number[], isLasting: boolean) =>
+    new Set(
+      numbers.flatMap((number) =>
+        drawn(name, number)
+          .instance.planted.filter((each) => each.isLasting === isLasting)
+          .map(({ text }) => text),
+      ),
+    );
+  const [earlier, later] = [
+    [1, 2, 3, 4, 5],
+    [6, 7, 8, 9, 10],
+  ];
+  expect(factsOf(earlier, true).size).toBeGreaterThan(0);
+  expect(factsOf(later, true)).toEqual(factsOf(earlier, true));
+  expect(factsOf(later, false)).not.toEqual(factsOf(earlier, false));
 });
 
 test("a repair has one or two of over a dozen faults, which its solved job mends and its starting job does not", () => {

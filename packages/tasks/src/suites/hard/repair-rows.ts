@@ -1,5 +1,5 @@
 /** The data of `hard.repair`: tickets labelled in every way that its pipeline can choose, with a twist where a fault needs one. */
-import type { Files, Random } from "@trainwright/core";
+import { type Files, type Random, sum } from "@trainwright/core";
 import { CHOICES, type Choice, type Twist, type Value } from "./repair-faults.ts";
 import { drawConfusion, joined, jsonLines, LABELS, shuffled, type Table, times, WORDS } from "./tickets.ts";
 
@@ -7,6 +7,8 @@ export const FIELDS = WORDS.map((words) => words.slice(0, 18));
 const TICKETS = 4800;
 /** Of each field: the words on which a choice's sides disagree, or that a filter drops. With fewer of the first, a pilot's score says how near a guess is, and two pilots settle it. */
 const TOUCHED = { byChoice: 14, byFilter: 3 };
+/** After only one, the order in which labels were drawn would lead back to the right ones. */
+const SWEEPS = 6;
 const NOTES = [" (see the earlier mail)", " (sent twice, by mistake)", " (the caller will ring back)"];
 const COLUMNS = CHOICES.answer_column.flatMap((answer_column) =>
   CHOICES.use_corrected.flatMap((use_corrected) =>
@@ -26,31 +28,38 @@ interface Facts {
 
 const drawWords = (random: Random, count: number) => FIELDS.flatMap((words) => random.sample(words, count));
 
-/** Changing a choice changes the labels of its words whatever the other choices are, so that no count gives the right ones away. */
+/**
+ * A word's label for each set of wrong choices among those that touch it, as bits. Changing one choice always changes
+ * the label, so that no count gives the right ones away.
+ */
+function drawLabelsOf(random: Random, right: string, mistakes: string[]): string[] {
+  const all = LABELS.find((each) => each.includes(right)) ?? [];
+  const labels = [right];
+  for (const [bit, mistake] of mistakes.entries()) labels[1 << bit] = mistake;
+  const others = times(1 << mistakes.length, Number).filter((wrong) => !(wrong in labels));
+  for (const wrong of times(SWEEPS, () => others).flat()) {
+    const unused = all.filter((label) => mistakes.every((_, bit) => labels[wrong ^ (1 << bit)] !== label));
+    labels[wrong] = random.pick(unused.length > 0 ? unused : all);
+  }
+  return labels;
+}
+
 function drawLabels(random: Random, table: Table, right: Facts["right"]) {
   const [mistaken, choices] = [drawConfusion(random), Object.keys(CHOICES) as Choice[]];
   const touched = new Map(choices.map((choice) => [choice, drawWords(random, TOUCHED.byChoice)]));
-  const drawn = new Map<string, string | undefined>();
-  function labelUnder(word: string, wrong: Choice[]): string | undefined {
-    const key = `${word} ${wrong}`;
-    if (wrong.length === 0) return table[word];
-    if (drawn.has(key)) return drawn.get(key);
-    const neighbours = wrong.map((mended) =>
-      labelUnder(
-        word,
-        wrong.filter((choice) => choice !== mended),
-      ),
-    );
-    const labels = LABELS.find((each) => each.includes(String(table[word]))) ?? [];
-    const unused = labels.filter((label) => !neighbours.includes(label));
-    const label = wrong.length === 1 ? mistaken(table[word]) : random.pick(unused.length > 0 ? unused : labels);
-    return drawn.set(key, label).get(key);
-  }
-  const labelOf = (word: string, sides: Facts["right"]) =>
-    labelUnder(
+  const touching = (word: string) => choices.filter((choice) => touched.get(choice)?.includes(word));
+  const drawn = new Map(
+    Object.entries(table).map(([word, label]) => [
       word,
-      choices.filter((choice) => sides[choice] !== right[choice] && touched.get(choice)?.includes(word)),
-    );
+      drawLabelsOf(
+        random,
+        label,
+        touching(word).map(() => mistaken(label)),
+      ),
+    ]),
+  );
+  const labelOf = (word: string, sides: Facts["right"]) =>
+    drawn.get(word)?.[sum(touching(word).map((choice, bit) => Number(sides[choice] !== right[choice]) << bit))];
   const known = new Map<string, [column: string, table: Table][]>();
   function columnsUnder(ofRow: Omit<Facts["right"], keyof (typeof COLUMNS)[number]>) {
     const key = Object.values(ofRow).join();

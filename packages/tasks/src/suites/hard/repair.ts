@@ -17,15 +17,16 @@ import { answerBy, drawTable, jobToml, joined, shuffled } from "./tickets.ts";
 
 const PIPELINE_FILE = "pipeline.toml";
 const MAX_CHANGES = 2;
-const HABITS = 1;
+const HABITS = 2;
+/** Two pilots find one wrong choice by trial nearly half of the time, so most instances have two. */
 const USUAL_MIXES = [
-  ["habit", "training"],
+  ["habit", "habit"],
+  ["habit", "other"],
   ["habit", "choice"],
-  ["habit", "data"],
-  ["choice", "other"],
+  ["choice", "choice"],
 ] as const;
 /** Instances take these in turn, so that any five in a row are about as hard as any others. */
-const MIXES = [["habit"], ...USUAL_MIXES, ["choice", "choice"], ...USUAL_MIXES] as const;
+const MIXES = [["habit"], ...USUAL_MIXES, ["choice", "other"], ...USUAL_MIXES] as const;
 
 type Settings = Record<string, Value>;
 
@@ -49,7 +50,7 @@ function jobOf(settings: Settings): Files {
   };
 }
 
-/** A team keeps getting the same choice wrong, and its right value is the same throughout its home. */
+/** A team keeps getting the same choices wrong, and their right values are the same throughout its home. */
 function drawFaults({ lasting, fresh, turn }: Draws) {
   const order = shuffled(lasting, Object.keys(CHOICES) as Choice[]);
   const [habits, others] = [order.slice(0, HABITS), order.slice(HABITS)];
@@ -67,13 +68,13 @@ function drawFaults({ lasting, fresh, turn }: Draws) {
       isMended: (value) => value === right[choice],
     };
   };
-  const [data, training] = [Object.values<Fault>(DATA_FAULTS), Object.values<Fault>(TRAINING_FAULTS)];
   const pools = {
-    ...{ habit: habits.map(wrongChoice), choice: shuffled(fresh, others).map(wrongChoice) },
-    ...{ data, training, other: [...data, ...training] },
+    habit: shuffled(fresh, habits).map(wrongChoice),
+    choice: shuffled(fresh, others).map(wrongChoice),
+    other: shuffled<Fault>(fresh, Object.values({ ...DATA_FAULTS, ...TRAINING_FAULTS })),
   };
   const faults = (MIXES[turn % MIXES.length] ?? []).map((pool) => ({
-    fault: pool === "choice" ? (pools.choice.pop() as Fault) : fresh.pick(pools[pool]),
+    fault: pools[pool].pop() as Fault,
     isLasting: pool === "habit",
   }));
   return { right, faults };
