@@ -34,7 +34,7 @@ test.each([
     ["steps", "agent.model", "agent.baseUrl", "agent.inputPriceUsdPerMillion", "agent.outputPriceUsdPerMillion"],
   ],
   [{ suite: "hard", playbook: { start: "Mine" } }, ["suite", "playbook.start"]],
-  [{ preset: "playbook", agent: { model: "mcp:me" } }, ["preset", "tasks", "heldOutFamilies", "agent.model"]],
+  [{ preset: "playbook", agent: { model: "mcp:me" } }, ["preset", "heldOutFamilies", "tasks", "agent.model"]],
   [{ heldOutFamilies: [], episode: { template: { "a/b.md": "x\0" } } }, ["heldOutFamilies", "episode.template"]],
 ])("%j comes back from the fewest edits", (input, paths) => {
   const config = RunConfig.parse(input);

@@ -112,7 +112,7 @@ export const choosingData: Kind = {
         );
         const noisy = (input: string, always: Table = {}) => {
           const mistaken = wordsIn(input).filter((word) => word in mistakes && fresh.chance(0.5));
-          const wrong = Object.fromEntries(mistaken.map((word) => [word, mistakes[word]]));
+          const wrong = Object.fromEntries(mistaken.map((word) => [word, String(mistakes[word])]));
           const word = fresh.pick(wordsIn(input));
           if (fresh.chance(SLIPS.usual + SLIPS.perMistake * mistaken.length))
             wrong[word] = wrongLabel(fresh, wrong[word] ?? table[word]);
