@@ -269,7 +269,7 @@ held("doctor reports each check, and fails when one does", async () => {
 });
 
 held.concurrent.for<[string, Record<string, string>, string]>([
-  ["run huge", {}, '"huge" is neither a preset (nano, local, cloud-smoke, cloud) nor a file'],
+  ["run huge", {}, '"huge" is neither a preset (nano, playbook, local, cloud-smoke, cloud) nor a file'],
   ["run nano --steps 0", {}, "steps: must be at least 1"],
   ["run nano --seed x", {}, "must be a whole number"],
   ["resume nothing", {}, 'There is no run "nothing"'],

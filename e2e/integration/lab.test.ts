@@ -43,7 +43,7 @@ realTest("an MCP client plays an episode with a pilot, through a worker's restar
   const stop = app.startWorker({ nodeUrls: [node] });
   const first = await connectClient(app);
   expect((await first.client.listTools()).tools.map(({ name }) => name).join(" ")).toBe(
-    "list_suites start_episode list_files read_file write_file edit_file get_baseline_scores submit_job run_python count_tokens sample_model run_pilot inspect_pilot check_label stop_pilot get_result",
+    "list_suites start_episode list_files read_file write_file edit_file get_baseline_scores submit_job run_python count_tokens sample_model run_pilot inspect_pilot check_label stop_pilot get_result list_work start_edits submit_edits",
   );
   expect(await first.ask("run_pilot")).toContain("Call start_episode first");
   expect(await first.ask("start_episode", { task: CIPHER.name })).toMatch(
