@@ -4,6 +4,7 @@ import { RunConfig } from "../run/config.ts";
 import { applyEdits, type Edit, REPLY_FORM, readReply } from "./edits.ts";
 import { describeGains, gainOver } from "./gain.ts";
 import { linesIn, playbookText } from "./lines.ts";
+import { playbookProblems } from "./rules.ts";
 
 const source = { runId: "run", step: 2, episodeIds: ["a", "b"] };
 const apply = (start: string, edits: object[], limits = {}) =>
@@ -97,4 +98,15 @@ test("the preset holds one of hard's tasks out, and takes a user's own in their 
   expect(RunConfig.safeParse({ ...own, playbook: { start: "long".repeat(2001) } }).error?.message).toContain(
     "2,001 tokens",
   );
+});
+
+test("a provider's API is not called for a whole training run without a budget", () => {
+  const inputs = [
+    { agent },
+    { agent: { model: "mcp:me" }, playbook: { writer: agent.model } },
+    { agent, budgetUsd: 1 },
+    { agent: { ...agent, baseUrl: "http://127.0.0.1/v1" } },
+  ];
+  const keys = inputs.map((input) => playbookProblems(RunConfig.parse({ preset: "playbook", ...input }))[0]?.key);
+  expect(keys).toEqual(["budgetUsd", "budgetUsd", undefined, undefined]);
 });

@@ -1,12 +1,13 @@
 /** What it means for a run's config that its checkpoints are playbooks. */
 import type { SettingProblem } from "../errors.ts";
 import { plural } from "../format.ts";
+import { agentOf } from "../run/agents.ts";
 import { learnsFromReward, MAIN_MODES } from "../run/modes/index.ts";
 import type { Conflicts } from "../run/modes/mode.ts";
 import { NANO_AGENT, type RunSettings } from "../run/settings.ts";
 import { HARD_JOB_TOKENS, playsInstances } from "../run/suites.ts";
 import { playbookTokens } from "./lines.ts";
-import { usesPlaybook } from "./settings.ts";
+import { usesPlaybook, writerOf } from "./settings.ts";
 
 const HELD_OUT = "hard.choosing-data";
 
@@ -56,6 +57,13 @@ export function playbookConflicts(config: RunSettings): Conflicts {
 
 /** These keep a run from starting, and not a form from showing the preset. */
 export function playbookProblems(config: RunSettings): SettingProblem[] {
-  const message = "the nano agent cannot read a playbook. Name another (--agent).";
-  return usesPlaybook(config) && config.agent.model === NANO_AGENT ? [{ key: "agent.model", message }] : [];
+  if (usesPlaybook(config) && config.agent.model === NANO_AGENT)
+    return [{ key: "agent.model", message: "the nano agent cannot read a playbook. Name another (--agent)." }];
+  // An endpoint that the user has named may be free, and have no price to count.
+  const isPaid = [config.agent, writerOf(config) ?? []]
+    .flat()
+    .some(({ model, baseUrl }) => agentOf(model).provider && !baseUrl);
+  return learnsPlaybook(config) && isPaid && config.budgetUsd === undefined
+    ? [{ key: "budgetUsd", message: "learning a playbook through a provider's API needs a budget (--budget)." }]
+    : [];
 }

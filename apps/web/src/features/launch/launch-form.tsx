@@ -6,6 +6,7 @@ import {
   modeOf,
   onlineNotice,
   paidServicesOf,
+  playsInstances,
   type RunConfig,
   type RunConfigInput,
   StudySettings,
@@ -76,7 +77,13 @@ export function LaunchForm({ start, copied, sections, essentials, action, from }
   });
   const isPaid = draft !== undefined && paidServicesOf(draft).length > 0;
   const { seeksModel: isTuning, pinsGpus } = modeOf({ mode: start.mode ?? "train" });
-  const notice = config && config.tasks.length > 0 && !config.suite && config.steps > 0 && dataNotice(config.agent);
+  const notice =
+    config &&
+    config.tasks.length > 0 &&
+    !config.suite &&
+    !playsInstances(config) &&
+    config.steps > 0 &&
+    dataNotice(config.agent);
   const errorOf = ({ path }: Setting) =>
     form.errorAt(path) ??
     refused.found.find(({ key }) => key === path)?.message ??
