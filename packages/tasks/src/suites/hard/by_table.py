@@ -1,12 +1,13 @@
 import json
 import random
 
-# For each field, what may stand in it: its label, and for each of its places the words to choose from.
 with open("facts.json") as file:
-    FIELDS = json.load(file)
+    FACTS = json.load(file)
 
-# The model finds out where to look far sooner among a few words.
-WARM_UP = 72
+# For each field, what may stand in it: its label, and for each of its places the words to choose from.
+FIELDS = FACTS["fields"]
+# These first examples have only a few words, among which the model finds out far sooner where to look.
+WARM_UP = FACTS["warmUp"]
 EXAMPLES = 1200
 
 

@@ -66,10 +66,7 @@ function drawLabellings(random: Random, field: string[], bad: string): Labelling
 /** A job that teaches this table as well as we know how. */
 export const jobForTable = (table: Table): Files => ({
   ...jobToml({ ...MUON, steps: STEPS }),
-  ...environment(
-    "byTable",
-    WORDS.map((words) => words.map((word) => [table[word], [word]])),
-  ),
+  ...environment("byTable", { warmUp: 72, fields: WORDS.map((words) => words.map((word) => [table[word], [word]])) }),
 });
 
 export const dirtyData: Kind = {

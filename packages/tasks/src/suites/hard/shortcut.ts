@@ -51,7 +51,9 @@ export function jobForCauses(fields: Cause[][]): Files {
       ...(isStampLeft ? [stamps, [word]] : [[word], stamps]),
     ]),
   );
-  return { ...jobToml({ ...MUON, steps: STEPS }), ...environment("byTable", facts) };
+  // With a warm-up and the usual rate, one training in ten or so stays stuck on a field.
+  const training = jobToml({ ...MUON, learningRate: 0.017, steps: STEPS });
+  return { ...training, ...environment("byTable", { warmUp: 0, fields: facts }) };
 }
 
 export const shortcut: Kind = {
