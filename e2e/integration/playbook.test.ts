@@ -4,6 +4,7 @@ import { withPg } from "@trainwright/db/migrate";
 import { findTask } from "@trainwright/tasks";
 import { expect, onTestFinished } from "vitest";
 import { Player } from "../../apps/cli/src/mcp/player.ts";
+import { retrospective } from "../../packages/exports/src/retrospective.ts";
 import { type App, realTest, test } from "../support/app.ts";
 import { startChatApi, type Turn } from "../support/chat-api.ts";
 import { flushRedis } from "../support/flush-redis.ts";
@@ -78,6 +79,9 @@ realTest(
     expect(checkpoints[1]?.lines[0]?.source?.episodeIds).toEqual([better?.episodeId]);
     expect(requests[0]).toContain(`Reward: ${better?.reward?.toFixed(3)}`);
     expect(task.hiddenItems().filter(({ prompt }) => requests[0]?.includes(prompt))).toEqual([]);
+    expect(await retrospective(app.db, run.runId)).toMatch(
+      RegExp(`## Playbook\\s+\`+markdown\\n${GOOD_LINE}\\n[^]*Kept 1 edit[^]*Selection score`),
+    );
     const { files } = await app.api.playbooks.skill({ runId: run.runId, step: 2, name: "my-skill" });
     expect(files["SKILL.md"]).toMatch(RegExp(`^---\\nname: my-skill\\ndescription: .*\\n---\\n[^]*${GOOD_LINE}\\n$`));
     expect(files["README.md"]).toMatch(
@@ -95,6 +99,17 @@ test("a harmful edit is refused, and the writer is then shown it", async ({ app 
   expect(requests.map((request) => request.includes(LESSONS.harmful))).toEqual([false, true]);
   expect(requests[1]).toMatch(/1: # Mine\n\n# Edits that were refused\n.*fell from 0.\d+ to -0.10/);
   expect(requests[1]?.match(/# Mine/g), "the episodes' own copies are left out").toHaveLength(1);
+});
+
+test("a test that errored and was played again is whole", async ({ app }) => {
+  const { agent } = await learner(() => adding());
+  app.startQuickWorker();
+  const run = await launch(app, { agent, heldOutFamilies: ["routing"], playbook: { tests: 1 } });
+  await app.runEnds(run);
+  const { id: groupId } = await app.db.group.findFirstOrThrow({ where: { isHeldOut: true, role: null } });
+  await app.db.episode.create({ data: { ...run, groupId, number: 2, status: "errored" } });
+  const [{ heldOut }, { families }] = [await app.api.runs.get(run), await app.api.runs.curves(run)];
+  expect([...heldOut, ...families].map(({ isPartial }) => isPartial)).toEqual([false, false, false]);
 });
 
 test("a kill before any of a step's writes loses nothing, and applies no edit twice", async ({ app }) => {

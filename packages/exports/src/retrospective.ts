@@ -13,13 +13,16 @@ import {
   formatShare,
   mean,
   modeOf,
+  playbookText,
   plural,
   RunConfig,
   rewardChange,
   settingsDiff,
+  stepScoreName,
   sum,
   TERMS,
   toToml,
+  usesPlaybook,
 } from "@trainwright/core";
 import {
   countFailures,
@@ -29,6 +32,7 @@ import {
   viewCurves,
   viewImitation,
   viewJob,
+  viewPlaybooks,
   viewRun,
   viewSide,
   viewSummary,
@@ -49,6 +53,7 @@ export async function retrospective(db: Db, runId: string): Promise<string> {
     Notes: run.notes.trim() ? [codeBlock("text", run.notes)] : [],
     "In short": result ? [] : [plain((await viewSummary(db, runId)).join(" "))],
     Result: result ? [scoresOf(result), partsOf(result)] : [],
+    Playbook: usesPlaybook(run.config) ? await playbook(db, runId) : [],
     Curves: curves(run, steps),
     "What moved": await whatMoved(db, run, steps),
     ...(modeOf(run.config).playsTasks
@@ -69,8 +74,16 @@ export async function retrospective(db: Db, runId: string): Promise<string> {
   return `${[`# ${plain(run.name)}`, facts.filter(Boolean).join(" "), ...body].filter(Boolean).join("\n\n")}\n`;
 }
 
-function curves({ heldOut }: Run, steps: StepPoint[]): string[] {
+async function playbook(db: Db, runId: string): Promise<string[]> {
+  const { checkpoints, revisions } = await viewPlaybooks(db, runId);
+  const text = playbookText(checkpoints.at(-1)?.lines ?? []);
+  const rows = revisions.map(({ step, summary }) => [step, summary]);
+  return [text ? codeBlock("markdown", text) : "It is empty.", rows.length > 0 ? table(["Step", "Edits"], rows) : ""];
+}
+
+function curves({ heldOut, config }: Run, steps: StepPoint[]): string[] {
   if (steps.length === 0) return [];
+  const score = stepScoreName(config);
   const width = Math.ceil(steps.length / MAX_ROWS);
   const spans = steps
     .filter((_, index) => index % width === 0)
@@ -96,13 +109,10 @@ function curves({ heldOut }: Run, steps: StepPoint[]): string[] {
       means((step) => step.reward),
     ),
     chart(
-      "Hidden score",
+      score,
       means((step) => step.post),
     ),
-    table(
-      ["Step", "Reward", "Hidden score", "Baseline", "Teaching nothing earns", "Answers cut off", "Valid jobs"],
-      rows,
-    ),
+    table(["Step", "Reward", score, "Baseline", "Teaching nothing earns", "Answers cut off", "Valid jobs"], rows),
     heldOutRows.length > 0 ? table(["Checkpoint", "Held-out reward"], heldOutRows) : "",
   ];
 }

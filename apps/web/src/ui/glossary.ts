@@ -21,6 +21,7 @@ export const GLOSSARY = new Map(
     Advantage: "An episode's reward minus its group's mean. The agent moves towards the episodes above 0.",
     "Hidden score": HIDDEN,
     "Latest hidden score": HIDDEN,
+    "Selection score": "How often a job's model is right, on the items that are used to choose. So it may flatter.",
     "Held-out reward": HELD_OUT,
     "Held-out family": HELD_OUT,
     Episode: EPISODE,

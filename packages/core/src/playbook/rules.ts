@@ -30,6 +30,10 @@ export const learnsPlaybook = (config: RunSettings): boolean => usesPlaybook(con
 export const learnsOnSelectionItems = (config: RunSettings): boolean =>
   learnsPlaybook(config) && !playsInstances(config);
 
+/** What the scores of a run's steps are called. */
+export const stepScoreName = (config: RunSettings) =>
+  learnsOnSelectionItems(config) ? "Selection score" : "Hidden score";
+
 /** One side of a pair is one episode, as more instances tell more than repeats do. */
 export const groupSizeOf = ({ groupSize }: RunSettings, { pair }: { pair?: number | null }): number =>
   typeof pair === "number" ? 1 : groupSize;

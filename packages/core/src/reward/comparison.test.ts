@@ -34,3 +34,13 @@ test("a comparison warns of a changed eval, and not of a side with no episodes",
   expect(warnings({ a: "1" }, {}, { a: "1" })).toEqual([]);
   expect(warnings({ a: "1", b: "1" }, { a: "2", b: "1" })).toEqual([expect.stringMatching(/eval changed.* for a\.$/)]);
 });
+
+test("a comparison warns of other instances, and of scores that a playbook was written from", () => {
+  const warnings = (...all: object[]) =>
+    comparisonWarnings(
+      all.map((each) => ({ config: RunConfig.parse({ agent: { model: "mcp:me" }, ...each }), taskVersions: {} })),
+    );
+  expect(warnings({ suite: "hard" }, { suite: "hard", seed: 1 })).toEqual([]);
+  expect(warnings({ suite: "hard" }, { preset: "playbook" })).toEqual([expect.stringContaining("instances differ")]);
+  expect(warnings({ preset: "playbook", tasks: ["mine"] })).toEqual([expect.stringContaining("selection items")]);
+});

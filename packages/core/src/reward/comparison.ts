@@ -1,5 +1,8 @@
 import { formatScore } from "../format.ts";
+import { learnsOnSelectionItems } from "../playbook/rules.ts";
 import type { RunConfig } from "../run/config.ts";
+import { instanceFor } from "../run/instances.ts";
+import { playsInstances } from "../run/suites.ts";
 import { roundTogether } from "../statistics.ts";
 import { TERMS, type Terms, total } from "./reward.ts";
 
@@ -70,6 +73,10 @@ export function comparisonWarnings(sides: readonly Compared[]): string[] {
   const warnings = [
     differ(sides.map(({ config }) => config.reward)) && "The rewards differ: the same job earns different amounts.",
     differ(sides.map(({ config }) => config.baseModels)) && "The base models differ, and so do the baselines.",
+    sides.some(({ config }) => learnsOnSelectionItems(config)) &&
+      "A playbook's steps are scored on selection items, which it was written from. Its Playbook tab has its gain on hidden ones.",
+    differ(sides.flatMap(({ config }) => (playsInstances(config) ? instanceFor(config, 0, false) : []))) &&
+      "The instances differ, and some are harder than others.",
     unshared.length > 0 && `The tasks differ: not every side played ${unshared.join(", ")}.`,
     changed.length > 0 && `The hidden eval changed between these runs for ${changed.join(", ")}.`,
   ];

@@ -1,5 +1,6 @@
+import { groupSizeOf, type RunConfig } from "@trainwright/core";
 import type { Tx } from "../client.ts";
-import type { Group } from "../generated/client.ts";
+import { type Group, Prisma } from "../generated/client.ts";
 import { taskIdOf } from "./task-ids.ts";
 
 export type NewGroup = Pick<Group, "runId" | "number" | "checkpoint" | "isHeldOut"> &
@@ -27,17 +28,19 @@ export async function replayErrored(tx: Tx, groupId: string, size: number): Prom
   await tx.episode.createMany({ data });
 }
 
-/** The finished groups that have fewer than `size` scored episodes, or none for one side of a pair, with how many they lack. */
-export function shortGroups(
-  db: Tx,
-  runId: string,
-  size: number,
-): Promise<(Pick<Group, "id" | "step" | "isHeldOut" | "pair"> & { missing: number })[]> {
-  return db.$queryRaw`
-    SELECT g.id, g.step, g."isHeldOut", g.pair, CASE WHEN g.pair IS NULL THEN ${size}::int ELSE 1 END - count(e.reward)::int AS missing
-    FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
-    WHERE g."runId" = ${runId} AND g."finishedAt" IS NOT NULL GROUP BY g.id HAVING count(e.reward) < CASE WHEN g.pair IS NULL THEN ${size}::int ELSE 1 END`;
+/** The finished groups that lack scored episodes, with how many. */
+export async function shortGroups(db: Tx, runId: string, config: RunConfig) {
+  const groups = await db.group.findMany({
+    where: { runId, finishedAt: { not: null } },
+    include: { _count: { select: { episodes: { where: { reward: { not: null } } } } } },
+  });
+  return groups
+    .map(({ _count, ...group }) => ({ ...group, missing: groupSizeOf(config, group) - _count.episodes }))
+    .filter(({ missing }) => missing > 0);
 }
+
+/** Over the episodes `e` of groups `g`. One side of a pair is played again if it errors, and needs only one reward. */
+export const IS_PARTIAL = Prisma.sql`count(e.reward) < count(DISTINCT CASE WHEN g.pair IS NULL THEN e.id ELSE g.id END)`;
 
 export async function finishGroup(
   tx: Tx,

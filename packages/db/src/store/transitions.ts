@@ -64,7 +64,7 @@ export async function resumeRun(db: Db, id: string, budgetUsd?: number): Promise
     const { config, status, taskVersions, createdAt } = await lockRun(tx, id);
     const mustBeWhole = modeOf(config).isOnLeaderboard;
     const mayReplay = status === "paused" || (status === "completed" && mustBeWhole);
-    const short = (mayReplay ? await shortGroups(tx, id, config.groupSize) : []).filter(
+    const short = (mayReplay ? await shortGroups(tx, id, config) : []).filter(
       ({ missing, step, isHeldOut, pair }) =>
         mustBeWhole || pair !== null || (missing === config.groupSize && step === null && !isHeldOut),
     );

@@ -13,6 +13,7 @@ import type { Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
 import { Prisma } from "../generated/client.ts";
 import { baselinesOfRun, bestScoreOf } from "../store/baselines.ts";
+import { IS_PARTIAL } from "../store/groups.ts";
 import { loadRun, type StoredRun } from "../store/runs.ts";
 import { taskIds } from "../store/task-ids.ts";
 
@@ -129,7 +130,7 @@ async function stepsOf(db: Tx, run: StoredRun, lastStep: number, query: CurveQue
 async function familiesOf(db: Tx, run: StoredRun, lastStep: number, { familyOf }: CurveQuery) {
   return db.$queryRaw<Omit<FamilyPoint, "x" | "runId">[]>`
     SELECT CASE WHEN g."isHeldOut" THEN g.checkpoint ELSE g.step END AS step, t.family, g."isHeldOut",
-      count(e.reward)::int AS episodes, count(e.reward) < count(*) AS "isPartial", avg(e.reward) AS reward, avg(e.post) AS post, ${BASELINE} AS baseline
+      count(e.reward)::int AS episodes, ${IS_PARTIAL} AS "isPartial", avg(e.reward) AS reward, avg(e.post) AS post, ${BASELINE} AS baseline
     FROM ${await episodesOf(db, run, { familyOf })}
     WHERE CASE WHEN g."isHeldOut" THEN g.checkpoint ELSE g.step END <= ${lastStep} AND g.role IS NULL AND NOT (g."isHeldOut" AND g.checkpoint IN (
       SELECT checkpoint FROM "Group" WHERE "runId" = ${run.id} AND "isHeldOut" AND role IS NULL AND "finishedAt" IS NULL))

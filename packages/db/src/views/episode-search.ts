@@ -7,6 +7,7 @@ import type { Prisma } from "../generated/client.ts";
 import { mayHold, textsOf } from "../store/episode-index.ts";
 import { loadRun } from "../store/runs.ts";
 import { taskIds, taskNames } from "../store/task-ids.ts";
+import { LISTED_JOB } from "./scored-jobs.ts";
 
 const SCAN = { batch: 30, most: 1000, ms: 25, firstEvents: 8 };
 const EXCERPT_CHARS = 50;
@@ -155,7 +156,7 @@ export async function findEpisodes(db: Tx, search: EpisodeSearch) {
   ]);
   const include = {
     group: { select: { number: true, isHeldOut: true, step: true, taskId: true } },
-    job: { select: { status: true, baseModel: true } },
+    job: LISTED_JOB,
   };
   const rows = await db.episode.findMany({
     where: { id: { in: [...matches.keys()] } },

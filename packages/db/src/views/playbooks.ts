@@ -64,6 +64,11 @@ function gainsAt(texts: string[], groups: PairedGroup[], step: number): Gains {
   return { own: gainOf("test"), heldOut: gainOf(null), isUnchanged, beganEmpty: !texts[0] };
 }
 
+export async function latestGains(db: Tx, runId: string): Promise<Gains> {
+  const texts = (await playbooksOf(db, runId)).map(playbookText);
+  return gainsAt(texts, await pairedGroups(db, runId), texts.length - 1);
+}
+
 export async function viewPlaybooks(db: Tx, runId: string) {
   const [playbooks, revisions] = [await playbooksOf(db, runId), await revisionsOf(db, runId)];
   found(playbooks[0] ?? null, `playbook in run "${runId}"`);

@@ -8,15 +8,16 @@ import { found } from "../not-found.ts";
 import { type MissingCopy, missingCopies } from "../store/adapter-copies.ts";
 import { baselinesOfRun } from "../store/baselines.ts";
 import { imitatedFamilies } from "../store/demonstrations.ts";
-import { shortGroups } from "../store/groups.ts";
+import { IS_PARTIAL, shortGroups } from "../store/groups.ts";
 import { WANTED_NODE } from "../store/pods.ts";
 import { findRuns, loadRun, type StoredRun } from "../store/runs.ts";
 import { withTaskNames } from "../store/task-ids.ts";
 import { runCosts } from "./costs.ts";
 import { resultsOfRuns } from "./jobs.ts";
 import { runningSeconds, secondsPerStep } from "./pace.ts";
-import { viewPlaybooks } from "./playbooks.ts";
+import { latestGains } from "./playbooks.ts";
 import { podsOfStudy } from "./pod-demand.ts";
+import { LISTED_JOB } from "./scored-jobs.ts";
 
 const SPARKLINE_POINTS = 30;
 /** The latest steps, by which the time left is judged. */
@@ -49,7 +50,7 @@ export interface HeldOutSummary {
 
 export function viewHeldOut(db: Tx, runId: string): Promise<HeldOutSummary[]> {
   return db.$queryRaw`
-    SELECT g.checkpoint, count(e.reward)::int AS episodes, avg(e.reward) AS reward, count(e.reward) < count(*) AS "isPartial"
+    SELECT g.checkpoint, count(e.reward)::int AS episodes, avg(e.reward) AS reward, ${IS_PARTIAL} AS "isPartial"
     FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
     WHERE g."runId" = ${runId} AND g."isHeldOut" AND g.role IS NULL
     GROUP BY g.checkpoint HAVING bool_and(g."finishedAt" IS NOT NULL) ORDER BY g.checkpoint`;
@@ -130,7 +131,7 @@ export async function viewRun(db: Tx, runId: string) {
   const checkpoints = kept.map(({ step }) => step);
   const costUsd = (await runCosts(db, [runId]))(runId);
   const forkedFrom = parentId !== null && parentStep !== null ? { runId: parentId, step: parentStep } : null;
-  const short = modeOf(config).isOnLeaderboard ? await shortGroups(db, runId, config.groupSize) : [];
+  const short = modeOf(config).isOnLeaderboard ? await shortGroups(db, runId, config) : [];
   const stepSeconds = status === "running" ? await secondsPerStep(db, run, PACE_STEPS) : null;
   const { minutes } = config.tune;
   const isTimed = minutes !== undefined && status === "running" && config.steps === 0;
@@ -181,7 +182,7 @@ export async function viewRun(db: Tx, runId: string) {
     steps,
     heldOut,
     /** Those of its latest playbook. */
-    gains: learnsPlaybook(config) ? (await viewPlaybooks(db, runId)).checkpoints.at(-1)?.gains : undefined,
+    gains: learnsPlaybook(config) ? await latestGains(db, runId) : undefined,
   };
 }
 
@@ -234,12 +235,15 @@ export async function viewStep(db: Tx, runId: string, number: number) {
 }
 
 async function viewGroups(db: Tx, where: Prisma.GroupWhereInput) {
-  const job = { select: { status: true, baseModel: true } };
   const groups = await db.group.findMany({
     where,
     orderBy: [{ isHeldOut: "asc" }, { number: "asc" }],
     include: {
-      episodes: { orderBy: { number: "asc" }, omit: { draftJson: true, reportJson: true }, include: { job } },
+      episodes: {
+        orderBy: { number: "asc" },
+        omit: { draftJson: true, reportJson: true },
+        include: { job: LISTED_JOB },
+      },
     },
   });
   return (await withTaskNames(db, groups)).map(({ finishedAt, ...group }) => ({

@@ -28,6 +28,11 @@ interface Joined extends Scores {
 
 export type ScoredJob = Omit<Job, "filesJson" | "taskId"> & Joined & { task: string };
 
+/** What a list of episodes shows of each one's job. */
+export const LISTED_JOB = {
+  select: { status: true, baseModel: true, evals: { where: { status: null }, select: { split: true } } },
+} as const;
+
 /** Oldest first. A search's result has two evals: the first chose it, and the last reports on it. */
 export async function findJobs(
   db: Tx,

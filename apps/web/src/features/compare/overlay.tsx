@@ -1,3 +1,4 @@
+import { stepScoreName } from "@trainwright/core";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { SideView } from "~/data/trpc.tsx";
 import { SCALES } from "~/ui/chart/axes.ts";
@@ -7,7 +8,6 @@ import { useSmoothing } from "~/ui/chart/use-smoothing.ts";
 import { Choice, Slider } from "~/ui/controls.tsx";
 import { letterOf, withCheckpoint } from "./sides.ts";
 
-const METRICS = { reward: "reward", post: "hidden score", validShare: "valid jobs" };
 const KEYS = ["reward", "post", "validShare"] as const;
 
 function sideName({ name, checkpoint, from, to }: SideView, index: number): string {
@@ -17,6 +17,8 @@ function sideName({ name, checkpoint, from, to }: SideView, index: number): stri
 /** Each side from its own first step, so that ranges lie over each other. */
 export function Overlay({ sides }: { sides: SideView[] }) {
   const [metric, setMetric] = useQueryState("metric", parseAsStringLiteral(KEYS).withDefault("reward"));
+  const post = [...new Set(sides.map(({ config }) => stepScoreName(config).toLowerCase()))].join(" or ");
+  const names = { reward: "reward", post, validShare: "valid jobs" };
   const smoothing = useSmoothing();
   const length = Math.max(1, ...sides.map(({ from, to }) => to - from + 1));
   const series = sides.map((side, index): Series<{ x: number }> => {
@@ -29,7 +31,7 @@ export function Overlay({ sides }: { sides: SideView[] }) {
       title="Overlaid"
       aside={
         <>
-          <Choice label="Show" options={KEYS} nameOf={(key) => METRICS[key]} value={metric} onChange={setMetric} />
+          <Choice label="Show" options={KEYS} nameOf={(key) => names[key]} value={metric} onChange={setMetric} />
           <Slider {...smoothing} />
         </>
       }

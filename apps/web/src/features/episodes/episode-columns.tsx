@@ -50,15 +50,13 @@ const COLUMNS: Column<ListedEpisode>[] = [
     cell: ({ job }) => <span className="whitespace-nowrap">{job?.baseModel ?? "–"}</span>,
   }),
   minor({ header: "Attempts", isNumeric: true, cell: ({ attempts }) => attempts }),
-  minor({
-    header: "Hidden score",
-    isNumeric: true,
-    cell: ({ post, postCutOff }) => <EvalScore score={post} cutOff={postCutOff} />,
-  }),
-  minor(scoreColumn("Validation", (episode) => episode.validation)),
-  minor(scoreColumn("Quality", (episode) => episode.quality)),
-  minor(scoreColumn("Speed", (episode) => episode.speed)),
 ];
+
+/** Episodes that choose a model or a playbook are scored on selection items. */
+function scoreName(episodes: readonly ListedEpisode[]): string {
+  const splits = new Set(episodes.flatMap(({ job }) => job?.evals[0]?.split ?? []));
+  return splits.size > 1 ? "Score" : splits.has("selection") ? "Selection score" : "Hidden score";
+}
 
 /** Late in a run, a group's rewards differ only in the third or fourth decimal, and it is those that train the agent. */
 export function resultColumns(episodes: readonly ListedEpisode[]): Column<ListedEpisode>[] {
@@ -68,6 +66,14 @@ export function resultColumns(episodes: readonly ListedEpisode[]): Column<Listed
   const digits = Math.max(2, ...groups.map((id) => digitsApart(advantagesIn(id))));
   return [
     ...COLUMNS,
+    minor({
+      header: scoreName(episodes),
+      isNumeric: true,
+      cell: ({ post, postCutOff }) => <EvalScore score={post} cutOff={postCutOff} />,
+    }),
+    minor(scoreColumn("Validation", (episode) => episode.validation)),
+    minor(scoreColumn("Quality", (episode) => episode.quality)),
+    minor(scoreColumn("Speed", (episode) => episode.speed)),
     { header: "Reward", isNumeric: true, cell: ({ reward }) => formatScore(reward, digits) },
     { header: "Advantage", isNumeric: true, cell: ({ advantage }) => <Change value={advantage} digits={digits} /> },
   ];

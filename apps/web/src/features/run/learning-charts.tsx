@@ -4,6 +4,7 @@ import {
   learnsFromReward,
   learnsOnSelectionItems,
   playsInstances,
+  stepScoreName,
   sum,
   TERMS,
 } from "@trainwright/core";
@@ -56,7 +57,6 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
   const { validationWeight, qualityWeight, speedWeight } = config.reward;
   const shared = { points: steps, axis, empty: EMPTY };
   const hasHeldOut = learnsFromReward(config) && config.heldOutFamilies.length > 0;
-  const isOnSelection = learnsOnSelectionItems(config);
   // The first held-out evaluation comes before the first step.
   const withStart = { ...axis, min: axis.min === (steps[0]?.x ?? 1) ? axis.min - 1 : axis.min };
   return (
@@ -70,9 +70,9 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
           {...shared}
         />
         <ChartCard
-          title={isOnSelection ? "Selection score" : "Hidden score"}
+          title={stepScoreName(config)}
           aside="Of the jobs that trained"
-          series={isOnSelection ? ON_SELECTION : WITH_CUT_OFF}
+          series={learnsOnSelectionItems(config) ? ON_SELECTION : WITH_CUT_OFF}
           {...shared}
         />
         {hasHeldOut && (

@@ -1,4 +1,4 @@
-import { formatCost, formatDuration, formatHeldOut, formatRoughCost, learnsOnSelectionItems } from "@trainwright/core";
+import { formatCost, formatDuration, formatHeldOut, formatRoughCost, stepScoreName } from "@trainwright/core";
 import Link from "next/link";
 import type { Run } from "~/data/trpc.tsx";
 import { Likely } from "~/ui/likely.tsx";
@@ -15,7 +15,7 @@ export function RunStats({ run }: { run: Run }) {
   const stats = {
     Steps: `${run.stepsDone} of ${run.config.steps}`,
     Reward: firstToLast(steps),
-    [`Latest ${learnsOnSelectionItems(run.config) ? "selection" : "hidden"} score`]: (
+    [`Latest ${stepScoreName(run.config).toLowerCase()}`]: (
       <EvalScore score={steps.at(-1)?.post} cutOff={steps.at(-1)?.postCutOff} />
     ),
     ...(heldOut.length > 0 && {

@@ -1,3 +1,4 @@
+import { stepScoreName } from "@trainwright/core";
 import Link from "next/link";
 import type { Run } from "~/data/trpc.tsx";
 import { Card } from "~/ui/card.tsx";
@@ -21,7 +22,7 @@ export function StepTable({ run }: { run: Run }) {
     { ...scoreColumn("Quality", (step) => step.quality), isMinor: true },
     { ...scoreColumn("Speed", (step) => step.speed), isMinor: true },
     {
-      header: "Hidden score",
+      header: stepScoreName(run.config),
       isNumeric: true,
       cell: ({ post, postCutOff }) => <EvalScore score={post} cutOff={postCutOff} />,
     },
