@@ -80,6 +80,16 @@ services:
       TRAINWRIGHT_SLURM:
       TRAINWRIGHT_PRIME_RL:
       TRAINWRIGHT_WEBHOOK_URL:
+      TRAINWRIGHT_TRACKERS:
+      MLFLOW_TRACKING_URI:
+      MLFLOW_TRACKING_TOKEN:
+      MLFLOW_TRACKING_USERNAME:
+      MLFLOW_TRACKING_PASSWORD:
+      MLFLOW_EXPERIMENT_NAME:
+      WANDB_API_KEY:
+      WANDB_BASE_URL:
+      WANDB_ENTITY:
+      WANDB_PROJECT:
     secrets: [ssh-key]
     depends_on: *migrated
     healthcheck:

@@ -82,6 +82,7 @@ async function play({ api, db, bus, addresses }: Stack, seed: number, trainer: T
       bus,
       pool,
       sandbox: SANDBOX,
+      trackers: {},
       reasoningGym: drawFromReasoningGym,
       log: pino({ level: "warn" }, process.stderr),
     },

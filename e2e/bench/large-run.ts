@@ -61,9 +61,9 @@ async function storeLargeRun({ api, db, addresses }: Stack, steps: number): Prom
         FROM ${episodes} WHERE n % 5 > 0;
       INSERT INTO "Eval" (id, "jobId", "taskId", split, score) SELECT id, id, "taskId", 'hidden', random() FROM "Job" WHERE "runId" = ${run};
       INSERT INTO "Episode" (id, "runId", "groupId", number, status, ending, attempts, "jobId", reward, validation, quality, speed,
-          penalty, uplift, post, "postCutOff", advantage, "usedBaselines", "learningRate", "primeRlKeys", failures)
+          penalty, verbosity, uplift, post, "postCutOff", advantage, "usedBaselines", "learningRate", "primeRlKeys", failures)
         SELECT 'e' || n, ${run}, 'g' || (n + 7) / 8, 1 + (n - 1) % 8, 'scored', 'submitted', 1 + n % 3, CASE WHEN n % 5 > 0 THEN 'j' || n END,
-          random(), random(), random(), random(), 0, random(), random(), 0, random() - 0.5, n % 2 = 0, random() / 100, '{optimizer}',
+          random(), random(), random(), random(), 0, 0, random(), random(), 0, random() - 0.5, n % 2 = 0, random() / 100, '{optimizer}',
           CASE WHEN n % 3 > 0 THEN ARRAY['probe: error ' || n % 40] ELSE '{}' END FROM ${episodes};
       INSERT INTO "EpisodeEvent" ("episodeId", seq, "eventJson")
         SELECT 'e' || n, seq, CASE WHEN seq % 2 = 0 THEN ${literal(TURN)} ELSE ${literal(RESULT)} END
@@ -132,8 +132,8 @@ async function storeStudy({ api, db, addresses }: Stack): Promise<string> {
       INSERT INTO "Group" (id, "runId", number, "taskId", checkpoint, step, "hasSignal", "finishedAt")
         SELECT r.id || '-' || n, r.id, n, 'multi-hop-2', 0, (n + 1) / 2, true, now()
         FROM "Run" r, generate_series(1, ${STUDY_STEPS * 2}) n WHERE r."studyId" IS NOT NULL;
-      INSERT INTO "Episode" (id, "runId", "groupId", number, status, ending, attempts, reward, validation, quality, speed, penalty)
-        SELECT g.id || '-' || n, g."runId", g.id, n, 'scored', 'submitted', 1, random(), random(), random(), random(), 0
+      INSERT INTO "Episode" (id, "runId", "groupId", number, status, ending, attempts, reward, validation, quality, speed, penalty, verbosity)
+        SELECT g.id || '-' || n, g."runId", g.id, n, 'scored', 'submitted', 1, random(), random(), random(), random(), 0, 0
         FROM "Group" g JOIN "Run" r ON r.id = g."runId", generate_series(1, 8) n WHERE r."studyId" IS NOT NULL;`),
   );
   return studyId;

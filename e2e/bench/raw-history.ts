@@ -9,9 +9,8 @@ import { withServices } from "../../apps/cli/src/with-api.ts";
 
 /** The lines of the submitted job that its starting job lacked. */
 async function changesOf(db: Tx, episodeId: string, jobId: string): Promise<string[]> {
-  const [start = {}] = (await loadTranscript(db, episodeId)).flatMap((event) =>
-    event.kind === "message" ? (event.files ?? []) : [],
-  );
+  const openings = (await loadTranscript(db, episodeId)).filter((event) => event.kind === "message");
+  const start = openings.find(({ files }) => files)?.files ?? {};
   const files = Object.entries(await filesOf(db, jobId)).sort(([, a], [, b]) => a.length - b.length);
   return files.flatMap(([name, text]) => {
     const had = new Set(start[name]?.split("\n"));

@@ -85,6 +85,7 @@ export const OPT_IN: Record<string, Check> = Object.fromEntries([
   optIn("prime-rl"),
   optIn("runpod-spec", ensureSshd),
   optIn("reasoning-gym"),
+  optIn("research"),
   optIn("skyrl"),
   optIn("verifiers"),
 ]);

@@ -11,6 +11,8 @@ import { backUp, restore } from "@trainwright/db/backup";
 import { applyMigrations, readMigrations, withPg } from "@trainwright/db/migrate";
 import { exportRun, type ModelFolder } from "@trainwright/exports";
 import { MIGRATIONS, readEnv, sandboxPrograms } from "@trainwright/services";
+import { parse } from "csv-parse/sync";
+import { stringify } from "csv-stringify/sync";
 import { expect } from "vitest";
 import { type App, agentTest, openApp, test } from "../support/app.ts";
 import { runtimePython } from "../support/machine.ts";
@@ -20,6 +22,20 @@ import { emptyDatabase } from "../support/stores.ts";
 import FORMAT_2 from "./fixtures/format-2-results.json" with { type: "json" };
 
 const FIRST_SCHEMA = join(import.meta.dirname, "fixtures/first-schema.gz");
+
+/** Exports have since gained columns at their end, and token ids. */
+const untilAdded = <T>(cells: T[], names: string[]) => cells.slice(0, names.indexOf("verbosity"));
+const asInFormat2 = {
+  csv(file: string) {
+    const rows = parse(file);
+    return stringify(rows.map((row) => untilAdded(row, rows[0] ?? [])));
+  },
+  jsonl: (file: string) =>
+    file.replace(/^.+$/gm, (line) => {
+      const { events, ...row } = JSON.parse(line, (key, value) => (key === "tokens" ? undefined : value));
+      return JSON.stringify({ ...Object.fromEntries(untilAdded(Object.entries(row), Object.keys(row))), events });
+    }),
+};
 
 async function restored(file: string, runtimes: Runtimes): Promise<App> {
   const url = await emptyDatabase();
@@ -155,7 +171,9 @@ agentTest(
   async ({ runtimes }) => {
     const app = await restored(join(FIRST_SCHEMA, "../format-2-results.gz"), runtimes);
     for (const { id, format, sha256 } of FORMAT_2.exports)
-      expect(digestOf(await text(Readable.from(await exportRun(app.db, id, format as "csv"))))).toBe(sha256);
+      expect(
+        digestOf(asInFormat2[format as "csv"](await text(Readable.from(await exportRun(app.db, id, format as "csv"))))),
+      ).toBe(sha256);
     const [{ entries = [], baselines = [] } = {}] = await app.api.leaderboards();
     expect([...entries, ...baselines].map(({ reward }) => reward)).toEqual(
       FORMAT_2.rewards.map((each) => expect.closeTo(each, 12)),

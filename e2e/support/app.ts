@@ -32,6 +32,7 @@ interface WorkerOptions {
   reasoningGym?: Engine["reasoningGym"];
   disk?: Engine["disk"];
   webhook?: Engine["webhook"];
+  trackers?: Engine["trackers"];
   pool?: { [Part in keyof PoolSettings]?: Partial<PoolSettings[Part]> };
   apis?: Partial<Engine["apis"]>;
 }
@@ -92,6 +93,7 @@ export class App {
       pool: jobSteps ? new ShortJobsPool(this.db, settings, jobSteps) : new Pool(this.db, settings),
       disk: options.disk ?? { folders: [], minFreeBytes: 0 },
       webhook: options.webhook ?? { stallSeconds: 3600 },
+      trackers: options.trackers ?? {},
       apis: { openai: {}, anthropic: {}, stallMs: 240_000, ...options.apis },
       retry: { maxFailures, firstDelayMs: 10 },
       codeVersion: "test",

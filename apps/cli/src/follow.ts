@@ -16,6 +16,7 @@ import { outlastingDatabase } from "./outlast.ts";
 import { INTERRUPTED_EXIT_CODE, type OutputOptions, printProgress, printResult, table } from "./output.ts";
 import { endPodsOf, podsOf } from "./pods.ts";
 import { clearStatus, StatusLine } from "./status-line.ts";
+import { waitForTrackers } from "./trackers.ts";
 import type { Connection } from "./with-api.ts";
 
 /** Each look is some 25 queries, on the cores that the run trains on. */
@@ -57,6 +58,7 @@ async function showUntilStopped(connection: Connection, runId: string, shown: Se
   }
   await endPodsOf(api, runId);
   await waitForCopies(connection, runId);
+  await waitForTrackers(connection, runId);
   run = await api.runs.get({ runId });
   warnOfMissingCopies(run);
   if (run.pauseReason) {

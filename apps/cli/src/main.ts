@@ -187,15 +187,17 @@ command(program, "benchmark", "time the reference job on each of Runpod's GPU ty
 command(program, "runs", "list runs").action(runList("list"));
 program
   .command("export <run>")
-  .description("write the episodes, retrospective or config of a run or a study to stdout")
+  .description("write the episodes, retrospective or config of a run or a study")
   .addOption(
     new Option(
       "--format <format>",
-      "csv or jsonl (with transcripts) for episodes, md for the retrospective, toml for the config",
+      "csv, parquet or jsonl (with transcripts) for episodes, md for the retrospective, toml for the config",
     )
-      .choices(["csv", "jsonl", "md", "toml"])
+      .choices(["csv", "jsonl", "parquet", "md", "toml"])
       .default("csv"),
   )
+  .option("--out <file>", "in place of stdout")
+  .addOption(force())
   .action(exports("write"));
 command(program, "backup <file>", "write all runs, tasks and weights to one file")
   .addOption(force())

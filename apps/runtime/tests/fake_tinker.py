@@ -153,14 +153,16 @@ class Trainer:
     def __init__(self, session, steps):
         self.session, self.sdk, self.steps = session, session.sdk, steps
 
-    def forward_backward(self, data, loss_fn):
+    def forward_backward(self, data, loss_fn, loss_fn_config=None):
         self.session.require_open()
         self.sdk.batches.append((loss_fn, data))
+        self.sdk.loss_config = loss_fn_config
         outputs = [{"logprobs": each.loss_fn_inputs.get("logprobs") or each.loss_fn_inputs["weights"]} for each in data]
         return done(loss_fn_outputs=outputs, metrics={"loss:sum": float("nan")})
 
     def optim_step(self, settings):
         self.steps += 1
+        self.sdk.adam = settings
         return done(metrics=None)
 
     def save_state(self, name, ttl_seconds=None):

@@ -67,6 +67,48 @@ def test_an_episode_becomes_likelier_or_not_as_its_advantage_says(client, weight
     assert log_ratios(weights, updated, episode).sum() * advantage > 1e-2
 
 
+def moment_norm(weights, checkpoint):
+    """After one step, Adam's first moment is a tenth of the gradient that it was given."""
+    moments = [tensor for name, tensor in weights.tensors(checkpoint, "optimizer/").items() if name.endswith("exp_avg")]
+    return 10 * flat(moments).norm().item()
+
+
+def test_the_mean_gradient_is_clipped_and_its_norm_is_reported_as_it_was(client, weights, checkpoint):
+    episodes = [play_episode(client, checkpoint)]
+    free = update(client, checkpoint, episodes)
+    norm, tokens = free["metrics"]["gradNorm"], free["metrics"]["tokens"]
+    clipped, loose = (update(client, checkpoint, episodes, maxGradNorm=share * norm / tokens) for share in (0.25, 2))
+    assert moment_norm(weights, clipped["checkpoint"]) == pytest.approx(norm / 4, rel=1e-3)
+    assert (clipped["metrics"], loose) == (free["metrics"], free)
+
+
+@pytest.mark.parametrize(("loss", "advantage"), [("importance_sampling", 1), ("ppo", -1)])
+def test_a_stale_token_counts_for_no_more_than_the_cap(client, checkpoint, loss, advantage):
+    fresh = play_episode(client, checkpoint, advantage=advantage)
+    stale = fresh | {"logprobs": [None if p is None else p - 15 for p in fresh["logprobs"]]}
+    usual, capped, free = (
+        update(client, checkpoint, [episode], loss=loss, maxRatio=cap)["metrics"]
+        for episode, cap in ((fresh, 4), (stale, 4), (stale, 0))
+    )
+    assert (usual["cappedShare"], capped["cappedShare"]) == (0, 1)
+    assert capped["gradNorm"] == pytest.approx(4 * usual["gradNorm"], rel=1e-2)
+    assert free["gradNorm"] > 1e6 * usual["gradNorm"]
+
+
+def test_a_kl_penalty_is_nothing_at_the_reference_and_pulls_even_a_tied_group_back(client, checkpoint):
+    penalty = {"reference": checkpoint, "klPenalty": 1}
+    at_rest = update(client, checkpoint, [play_episode(client, checkpoint, advantage=0)], **penalty)["metrics"]
+    assert (at_rest["referenceKl"], at_rest["gradNorm"]) == (0, 0)
+
+    latest = update(client, checkpoint, [play_episode(client, checkpoint)], learningRate=1e-2)["checkpoint"]
+    tied, distances = [play_episode(client, latest, advantage=0)], []
+    for _ in range(12):
+        result = update(client, latest, tied, learningRate=1e-3, **penalty | {"klPenalty": 100})
+        latest = result["checkpoint"]
+        distances.append(result["metrics"]["referenceKl"])
+    assert 0 < distances[-1] < distances[0] / 2
+
+
 def test_a_repeated_update_gives_the_same_checkpoint(client, checkpoint):
     episodes = [play_episode(client, checkpoint)]
     assert update(client, checkpoint, episodes) == update(client, checkpoint, episodes)

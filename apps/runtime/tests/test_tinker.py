@@ -55,9 +55,9 @@ def sample(runtime, checkpoint, **settings):
     return runtime.post("/policy/sample", json=body | settings).json()
 
 
-def update(runtime, checkpoint, trajectories=(TRAJECTORY,), loss="ppo"):
+def update(runtime, checkpoint, trajectories=(TRAJECTORY,), loss="ppo", **settings):
     body = {"checkpoint": checkpoint, "trajectories": trajectories, "loss": loss, "learningRate": 1, "temperature": 1}
-    return runtime.post("/policy/update", json=body | KEEP).json()
+    return runtime.post("/policy/update", json=body | KEEP | settings).json()
 
 
 def download(runtime, checkpoint):
@@ -97,6 +97,12 @@ def test_only_sampled_tokens_have_an_advantage(runtime, sdk, checkpoint, loss):
         "advantages": [0, 0.5, 0, 0.5],
     }
     assert updated["metrics"] == {"tokens": 2, "loss": None, "kl": 0, "entropy": 0.5, "gradNorm": None}
+
+
+def test_the_cap_is_cispos_and_the_clip_is_for_the_summed_loss(runtime, sdk, checkpoint):
+    updated = update(runtime, checkpoint, loss="importance_sampling", maxRatio=4, maxGradNorm=0.25)
+    assert (sdk.batches[0][0], sdk.loss_config) == ("cispo", {"clip_low_threshold": 0, "clip_high_threshold": 4})
+    assert (sdk.adam.grad_clip_norm, updated["metrics"]["cappedShare"]) == (0.5, 0)
 
 
 def test_every_checkpoint_expires_and_a_discarded_one_goes_at_once(runtime, sdk, checkpoint):

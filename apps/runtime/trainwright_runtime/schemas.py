@@ -141,6 +141,12 @@ class UpdateRequest(MakesCheckpoint):
     loss: Literal["importance_sampling", "ppo"]
     learning_rate: float = Field(ge=0)
     temperature: float = Field(gt=0)
+    # The checkpoint that the KL penalty pulls towards.
+    reference: str | None = None
+    kl_penalty: float = Field(default=0, ge=0)
+    # For each of these two, 0 is no limit. The norm is that of the mean gradient of the sampled tokens.
+    max_grad_norm: float = Field(default=0, ge=0)
+    max_ratio: float = Field(default=0, ge=0)
 
 
 class Demonstration(Body):

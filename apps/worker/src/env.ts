@@ -1,5 +1,6 @@
 import { RUNPOD_URL } from "@trainwright/compute";
 import { InputError, isPlainOverNetwork, PLAIN_HTTP_ADVICE, parseInput } from "@trainwright/core";
+import { TrackerEnv } from "@trainwright/services";
 import { z } from "zod";
 
 const baseUrl = z.url().transform((url) => url.replace(/\/$/, ""));
@@ -28,6 +29,7 @@ const Env = z.object({
   TRAINWRIGHT_PRIME_RL: z.string().optional(),
   TRAINWRIGHT_POD_DEVICE: z.string().default("cuda"),
   TRAINWRIGHT_WEBHOOK_URL: z.url({ protocol: /^https?$/ }).optional(),
+  ...TrackerEnv.shape,
   RUNPOD_API_KEY: z.string().optional(),
   RUNPOD_BASE_URL: baseUrl.default(RUNPOD_URL),
   TRAINWRIGHT_REGISTRY_URL: baseUrl.optional(),

@@ -5,9 +5,10 @@ import { fileURLToPath } from "node:url";
 import { DEFAULT_TIMING, Pool } from "@trainwright/compute";
 import { connectDb } from "@trainwright/db";
 import { DEFAULT_RETRY, type Engine, work } from "@trainwright/engine";
+import { openTrackers } from "@trainwright/exports/trackers";
 import { openSandbox, removeAbandonedWorkspaces } from "@trainwright/harness";
 import { connectBus } from "@trainwright/queue";
-import { drawFromReasoningGym } from "@trainwright/services";
+import { drawFromReasoningGym, namedTrackers } from "@trainwright/services";
 import { pino } from "pino";
 import manifest from "../package.json" with { type: "json" };
 import { readEnv, wholeEnv } from "./env.ts";
@@ -68,6 +69,7 @@ const engine: Engine = {
   policy: { url: env.POLICY_URL, token, priceUsdPerMillionTokens: env.POLICY_PRICE_USD_PER_MILLION_TOKENS },
   tinkerUrl: env.TINKER_RUNTIME_URL,
   webhook: { url: env.TRAINWRIGHT_WEBHOOK_URL, stallSeconds: RUN_STALL_SECONDS },
+  trackers: openTrackers(namedTrackers(env), env),
   apis: {
     openai: { apiKey: env.OPENAI_API_KEY, baseUrl: env.OPENAI_BASE_URL },
     anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },

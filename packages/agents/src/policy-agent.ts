@@ -31,6 +31,6 @@ export function policyAgent(policy: Policy, settings: EpisodeSettings, seat: Sea
       cachedTokens,
       outputTokens: sampledIds.length,
     });
-    return { kind: "assistant", ...played };
+    return { kind: "assistant", ...played, writtenTokens: sampledIds.length };
   };
 }

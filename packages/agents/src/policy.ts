@@ -3,6 +3,7 @@ import {
   AssistantMessage,
   agentOf,
   imitationRate,
+  learningRateAt,
   type Message,
   type RunConfig,
   type ToolSchema,
@@ -103,10 +104,21 @@ export class Policy {
     await this.runtime.withWeights(digest, () => this.runtime.call("POST", "/policy/discard", z.unknown(), body));
   }
 
-  update(digest: string, trajectories: Trajectory[], onProgress?: OnProgress): Promise<AgentUpdate> {
-    const { loss, learningRate, agent } = this.config;
-    const body = { checkpoint: digest, trajectories, loss, learningRate, temperature: agent.temperature };
-    return this.train("/policy/update", Updated, body, onProgress);
+  /** `reference` is the checkpoint that the KL penalty pulls towards. Steps count from 1. */
+  async update(
+    digest: string,
+    trajectories: Trajectory[],
+    { step = 1, reference, onProgress }: { step?: number; reference?: string; onProgress?: OnProgress } = {},
+  ): Promise<AgentUpdate> {
+    const { loss, klPenalty, maxGradNorm, maxRatio, agent } = this.config;
+    const learningRate = learningRateAt(this.config, step);
+    const body = {
+      ...{ checkpoint: digest, trajectories, loss, learningRate, temperature: agent.temperature },
+      ...{ reference, klPenalty, maxGradNorm, maxRatio },
+    };
+    const train = () => this.train("/policy/update", Updated, body, onProgress);
+    const updated = await (reference ? this.runtime.withWeights(reference, train) : train());
+    return { ...updated, metrics: { ...updated.metrics, learningRate } };
   }
 
   /** One step of SFT, counted from 1. */

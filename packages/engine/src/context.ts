@@ -1,6 +1,7 @@
 import type { AgentServices } from "@trainwright/agents";
 import type { Pool } from "@trainwright/compute";
 import type { RetryPolicy } from "@trainwright/core";
+import type { Tracker } from "@trainwright/exports/trackers";
 import type { Sandbox } from "@trainwright/harness";
 import type { Bus } from "@trainwright/queue";
 import type { Draw, Drawn } from "@trainwright/tasks";
@@ -16,6 +17,8 @@ export interface Engine extends AgentServices {
   reasoningGym(draw: Draw): Promise<Drawn>;
   pool: Pool;
   webhook: { url?: string; stallSeconds: number };
+  /** Those that are turned on, by name. */
+  trackers: Record<string, Tracker>;
   disk: { folders: string[]; minFreeBytes: number };
   retry: RetryPolicy;
   codeVersion: string;

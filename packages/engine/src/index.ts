@@ -32,6 +32,7 @@ import * as due from "./upkeep/due.ts";
 import { boot, reconcile } from "./upkeep/nodes.ts";
 import { report } from "./upkeep/report.ts";
 import { type SweptQueue, sweep } from "./upkeep/sweep.ts";
+import { dueCopies, track } from "./upkeep/track.ts";
 
 export * from "./context.ts";
 
@@ -54,6 +55,7 @@ function handlers({ episodeConcurrency }: WorkSettings, sandbox: Engine["sandbox
     playEpisode: { handle: playStoredEpisode, due: due.episodes, concurrency: episodeConcurrency },
     tryModel: { handle: tryModel, due: due.trials, concurrency: 2 },
     report: { handle: report, due: due.reports, concurrency: 4 },
+    track: { handle: track, due: dueCopies, concurrency: 4 },
     bootNode: { handle: boot, due: due.boots, concurrency: 64 },
     reconcilePods: { handle: reconcile, due: due.pods, concurrency: 1 },
     discard: { handle: discard, due: due.discards, concurrency: 2 },

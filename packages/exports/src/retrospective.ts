@@ -7,10 +7,13 @@ import {
   firstAndLast,
   formatChange,
   formatCost,
+  formatHabit,
   formatHeldOut,
   formatNumber,
   formatScore,
   formatShare,
+  gainParts,
+  habitChanges,
   mean,
   modeOf,
   playbookText,
@@ -20,7 +23,7 @@ import {
   settingsDiff,
   stepScoreName,
   sum,
-  TERMS,
+  termsOf,
   toToml,
   usesPlaybook,
 } from "@trainwright/core";
@@ -28,6 +31,7 @@ import {
   countFailures,
   type Db,
   type StepPoint,
+  stretchOf,
   viewCosts,
   viewCurves,
   viewImitation,
@@ -55,7 +59,7 @@ export async function retrospective(db: Db, runId: string): Promise<string> {
     Result: result ? [scoresOf(result), partsOf(result)] : [],
     Playbook: usesPlaybook(run.config) ? await playbook(db, runId) : [],
     Curves: curves(run, steps),
-    "What moved": await whatMoved(db, run, steps),
+    "What moved": await whatMoved(db, run),
     ...(modeOf(run.config).playsTasks
       ? { Failures: await failures(db, runId) }
       : { Imitation: await imitation(db, runId) }),
@@ -96,7 +100,7 @@ function curves({ heldOut, config }: Run, steps: StepPoint[]): string[] {
       formatScore(mean(span.map((step) => step[key]))),
     ),
     formatShare(mean(span.map((step) => step.postCutOff))),
-    formatShare(shareOf(span, "valid", "started")),
+    `${sum(span.map((step) => step.validJobs))} of ${sum(span.map((step) => step.scored))}`,
   ]);
   const best = bestOf(heldOut);
   const heldOutRows = heldOut.map((result) => [
@@ -117,23 +121,17 @@ function curves({ heldOut, config }: Run, steps: StepPoint[]): string[] {
   ];
 }
 
-type Count = "started" | "valid" | "beatBaseline";
-
-function shareOf(steps: StepPoint[], part: Count | ((step: StepPoint) => number), whole: Count): number {
-  const counts = steps.map((step) => (typeof part === "string" ? step[part] : part(step)));
-  return sum(counts) / sum(steps.map((step) => step[whole]));
-}
-
-async function whatMoved(db: Db, run: Run, steps: StepPoint[]): Promise<string[]> {
+async function whatMoved(db: Db, run: Run): Promise<string[]> {
   if (run.stepsDone < 2) return [];
   const [opening, closing] = firstAndLast(run);
   const [first, last] = [await viewSide(db, opening), await viewSide(db, closing)];
-  if (!first.whole || !last.whole) return [];
+  const [early, late] = [await stretchOf(db, opening), await stretchOf(db, closing)];
+  if (!first.whole || !last.whole || !early || !late) return [];
   const [before, after] = [first.whole, last.whole];
   const { terms, change } = rewardChange(before.terms, after.terms);
   const head = [first, last].map(({ from, to }) => (from === to ? `Step ${to}` : `Steps ${from}–${to}`));
   const reward = [
-    ...TERMS.map((term) => [
+    ...termsOf([run.config]).map((term) => [
       term,
       formatScore(before.terms[term], 3),
       formatScore(after.terms[term], 3),
@@ -141,29 +139,24 @@ async function whatMoved(db: Db, run: Run, steps: StepPoint[]): Promise<string[]
     ]),
     ["reward", formatScore(before.reward, 3), formatScore(after.reward, 3), formatChange(change, 3)],
   ];
-
-  const habit = (label: string, text: (some: StepPoint[]) => string) => [
-    label,
-    text(steps.slice(0, opening.to)),
-    text(steps.slice(-opening.to)),
-  ];
-  const chosen = (kind: "baseModels" | "primeRlKeys", label: (name: string) => string) =>
-    [...new Set(steps.flatMap((step) => Object.keys(step[kind])))].map((name) =>
-      habit(label(name), (some) => formatShare(shareOf(some, (step) => step[kind][name] ?? 0, "valid"))),
-    );
-  const habits = [
-    habit("Episodes with a valid job", (some) => formatShare(shareOf(some, "valid", "started"))),
-    habit("Episodes that beat the baseline", (some) => formatShare(shareOf(some, "beatBaseline", "started"))),
-    habit("Episodes that read the baselines", (some) => formatShare(mean(some.map((step) => step.usedBaselines)))),
-    habit("Attempts", (some) => formatScore(mean(some.map((step) => step.attempts)))),
-    habit("Median learning rate", (some) => formatNumber(mean(some.map((step) => step.learningRates?.[1] ?? null)))),
-    ...chosen("baseModels", (name) => `Jobs on ${name}`),
-    ...chosen("primeRlKeys", (name) => `Jobs that set ${name}`),
+  const habits = habitChanges(early, late).map((habit) => [
+    `Of ${habit.after.among}, those that ${habit.after.did}`,
+    formatHabit(habit.before),
+    formatHabit(habit.after),
+  ]);
+  const rates = [
+    "Median learning rate of valid jobs",
+    formatNumber(early.learningRate),
+    formatNumber(late.learningRate),
   ];
   return [
     table(["Adds to the reward", ...head, "Change"], reward),
+    table(
+      ["The change came from", "By"],
+      gainParts(early, late, 3).map(({ source, text }) => [source, text]),
+    ),
     ...comparisonWarnings([first, last]).map(plain),
-    table(["Strategy", ...head], habits),
+    table(["Strategy", ...head], [...habits, rates]),
   ];
 }
 

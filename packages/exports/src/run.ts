@@ -1,67 +1,53 @@
 /** A run or a study, in the forms that it can be taken away in. */
-import { armName, asCellText, toToml } from "@trainwright/core";
-import { type Db, loadRun, loadStudy, loadTranscript, resultsOfRuns, viewEpisodes, viewJob } from "@trainwright/db";
+import { asCellText, toToml } from "@trainwright/core";
+import { type Db, findRuns, loadHistory, loadRun } from "@trainwright/db";
 import { stringify } from "csv-stringify/sync";
+import { toParquet } from "./parquet.ts";
 import { retrospective } from "./retrospective.ts";
+import { type Row, rowsOfRun, rowsOfStudy } from "./rows.ts";
 import { studyRetrospective, studyToml } from "./study.ts";
 
 export const EXPORT_FORMATS = {
-  csv: "text/csv",
-  jsonl: "application/jsonl",
-  md: "text/markdown",
-  toml: "application/toml",
+  csv: "text/csv; charset=utf-8",
+  jsonl: "application/jsonl; charset=utf-8",
+  parquet: "application/vnd.apache.parquet",
+  md: "text/markdown; charset=utf-8",
+  toml: "application/toml; charset=utf-8",
 } as const;
 export type ExportFormat = keyof typeof EXPORT_FORMATS;
 
 const CELLS = {
   string: asCellText,
   boolean: String,
+  date: (time: Date) => time.toISOString(),
   number: (value: number) => (Number.isFinite(value) ? String(value) : ""),
   object: (list: object) => asCellText(Object.values(list).join("; ")),
 };
 
-type Pieces = Iterable<string> | AsyncIterable<string>;
+type Pieces = Iterable<string | Buffer> | AsyncIterable<string>;
 
-function episodeRows(db: Db, episodes: { episodeId: string }[], format: ExportFormat): Pieces {
-  if (format === "csv") return [stringify(episodes, { header: true, cast: CELLS })];
-  return (async function* () {
-    for (const episode of episodes) {
-      yield `${JSON.stringify({ ...episode, events: await loadTranscript(db, episode.episodeId) })}\n`;
-    }
-  })();
+async function* withEvents(db: Db, rows: Row[]): AsyncGenerator<string> {
+  for (const row of rows) {
+    yield `${JSON.stringify({ ...row, events: row.episodeId && (await loadHistory(db, row.episodeId)) })}\n`;
+  }
 }
 
-async function exportStudy(db: Db, studyId: string, format: ExportFormat): Promise<Pieces> {
-  if (format === "toml") return [await studyToml(db, studyId)];
-  if (format === "md") return [await studyRetrospective(db, studyId)];
-  const { arms, runs } = await loadStudy(db, studyId);
-  const ofRuns = runs.map(async ({ id, name, arm, config }) => {
-    const place = { arm: armName(arms[Number(arm)] ?? {}), seed: config.seed };
-    return (await viewEpisodes(db, id)).map((episode) => ({ ...place, ...episode, runName: name }));
-  });
-  return episodeRows(db, (await Promise.all(ofRuns)).flat(), format);
-}
-
-/** The text of a run or of a study, piece by piece. Throws before the first piece if the id is neither's. */
-export async function exportRun(db: Db, runId: string, format: ExportFormat): Promise<Pieces> {
-  if (await db.study.count({ where: { id: runId } })) return exportStudy(db, runId, format);
+async function runToml(db: Db, runId: string): Promise<string> {
   const run = await loadRun(db, runId);
-  if (format === "toml") {
-    const origin = run.parentId
-      ? `# A config holds no weights. To start where this run did: trainwright fork ${run.parentId} --from ${run.parentStep} --config FILE\n`
-      : "";
-    return [origin + toToml({ ...run.config, name: run.name })];
-  }
-  if (format === "md") return [await retrospective(db, runId)];
+  const origin = run.parentId
+    ? `# A config holds no weights. To start where this run did: trainwright fork ${run.parentId} --from ${run.parentStep} --config FILE\n`
+    : "";
+  return origin + toToml({ ...run.config, name: run.name });
+}
 
-  const result = (await resultsOfRuns(db, [runId])).get(runId);
-  const ofResult = result && { resultJobId: result.jobId, resultMethod: result.method, resultScore: result.score };
-  const episodes = (await viewEpisodes(db, runId)).map((episode) => ({ ...episode, runName: run.name, ...ofResult }));
-  if (result && episodes.length === 0) {
-    const rows = (await viewJob(db, result.jobId)).evals.map((each) => ({ ...each, runName: run.name, ...ofResult }));
-    return format === "csv"
-      ? [stringify(rows, { header: true, cast: CELLS })]
-      : rows.map((row) => `${JSON.stringify(row)}\n`);
-  }
-  return episodeRows(db, episodes, format);
+/** The file of a run or of a study, piece by piece. Throws before the first piece if the id is neither's. */
+export async function exportRun(db: Db, id: string, format: ExportFormat): Promise<Pieces> {
+  const isStudy = (await db.study.count({ where: { id } })) > 0;
+  if (format === "toml") return [await (isStudy ? studyToml : runToml)(db, id)];
+  if (format === "md") return [await (isStudy ? studyRetrospective : retrospective)(db, id)];
+  const rows = await (isStudy ? rowsOfStudy : rowsOfRun)(db, id);
+  if (format === "jsonl") return withEvents(db, rows);
+  if (format === "csv") return [stringify(rows, { header: true, cast: CELLS })];
+  const runs = await findRuns(db, { where: { OR: [{ id }, { studyId: id }] } });
+  return [toParquet(rows, { configs: Object.fromEntries(runs.map((run) => [run.id, run.config])) })];
 }

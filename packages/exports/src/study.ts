@@ -8,7 +8,7 @@ import {
   plural,
   readDifference,
   rewardChange,
-  TERMS,
+  termsOf,
   toToml,
 } from "@trainwright/core";
 import { type Db, loadStudy, viewStudy } from "@trainwright/db";
@@ -22,19 +22,21 @@ export async function studyToml(db: Db, studyId: string): Promise<string> {
 }
 
 export async function studyRetrospective(db: Db, studyId: string): Promise<string> {
-  const { name, status, seeds, arms, costUsd } = await viewStudy(db, studyId);
+  const { name, status, seeds, arms, costUsd, warnings } = await viewStudy(db, studyId);
   const { runs } = await loadStudy(db, studyId);
+  const shown = termsOf(runs.map(({ config }) => config));
   const results = arms.map((arm) => [
     arm.name + (arm.isControl ? " (control)" : ""),
     arm.bySeed.length,
     `${arm.from}–${arm.to}`,
     formatInterval({ mean: arm.reward, margin: arm.margin }) + (arm.isPartial ? " (partial)" : ""),
+    formatInterval(arm.writtenTokens, 0),
   ]);
   const [first, ...others] = arms;
   const differences = others.flatMap((arm) => {
     if (!first?.terms || !arm.terms) return [];
     const [difference, { terms }] = [armDifference(first, arm), rewardChange(first.terms, arm.terms)];
-    const parts = TERMS.map((term) => formatChange(terms[term], 3));
+    const parts = shown.map((term) => formatChange(terms[term], 3));
     return [[arm.name, formatInterval(difference), readDifference(difference) ?? "–", ...parts]];
   });
   const curves = arms.flatMap(({ name: arm, curve }) => {
@@ -62,11 +64,12 @@ export async function studyRetrospective(db: Db, studyId: string): Promise<strin
     `# ${plain(name)}`,
     `Study \`${studyId}\` is ${status}. It has ${plural(arms.length, "arm")} of ${plural(seeds, "seed")}, and its cost is ${formatCost(costUsd)}.`,
     "## Arms",
-    table(["Arm", "Seeds", "Steps", "Reward, with its 95% interval across seeds"], results),
+    table(["Arm", "Seeds", "Steps", "Reward, with its 95% interval across seeds", "Tokens written"], results),
+    ...warnings.map(plain),
     ...(differences.length > 0
       ? [
           `## Against ${plain(String(first?.name))}`,
-          table(["Arm", "Difference, paired by seed", "Verdict", ...TERMS], differences),
+          table(["Arm", "Difference, paired by seed", "Verdict", ...shown], differences),
         ]
       : []),
     "## Curves",

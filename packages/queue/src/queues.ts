@@ -16,6 +16,7 @@ export const QUEUES = {
   bootNode: "node",
   reconcilePods: "pool",
   report: "run",
+  track: "tracking",
   diagnose: "run",
   discard: "checkpoint",
   copyAdapter: "checkpoint",

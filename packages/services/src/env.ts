@@ -10,6 +10,7 @@ import {
   parseInput,
 } from "@trainwright/core";
 import { z } from "zod";
+import { namedTrackers, TrackerEnv } from "./tracker-env.ts";
 
 const folder = (fallback: string) =>
   z
@@ -50,6 +51,7 @@ export const WorkerSettings = z.object({
   TRAINWRIGHT_SSH_PYTHON: text,
   TRAINWRIGHT_PRIME_RL: text,
   TRAINWRIGHT_WEBHOOK_URL: webUrl,
+  ...TrackerEnv.shape,
 });
 export const TinkerSettings = z.object({ TINKER_API_KEY: text, TINKER_BASE_URL: webUrl });
 
@@ -96,6 +98,7 @@ export function readEnv(overrides: Record<string, string> = {}): Env {
   );
   const env = parseInput(Env, Object.fromEntries(set), "The environment");
   for (const host of itemsOf(env.TRAINWRIGHT_SSH_HOSTS)) parseSshAddress(host);
+  namedTrackers(env);
   if (!isLoopback(env.TRAINWRIGHT_HOST) && !env.TRAINWRIGHT_PASSWORD) {
     throw new InputError(`Others can reach ${env.TRAINWRIGHT_HOST}, so it needs a login. Set TRAINWRIGHT_PASSWORD.`);
   }

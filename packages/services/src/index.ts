@@ -16,3 +16,4 @@ export * from "./supervisor/holders.ts";
 export * from "./supervisor/home.ts";
 export * from "./supervisor/loopback.ts";
 export * from "./supervisor/stack.ts";
+export * from "./tracker-env.ts";

@@ -7,6 +7,7 @@ import {
   SettingError,
   suiteOf,
   type TaskSummary,
+  taskWeightsOf,
 } from "@trainwright/core";
 import { secretSeeds, type Tx } from "@trainwright/db";
 import { findTask, listTasks, taskIn } from "./catalog.ts";
@@ -92,6 +93,10 @@ export function chooseTasks(all: readonly TaskSummary[], config: RunConfig): Run
       message: `${leaked.family} is held out, so the run cannot train on ${leaked.name}.`,
     });
   }
+  const isPlayed = (name: string) => played.some((task) => task.name === name || task.family === name);
+  const [stray] = taskWeightsOf(config).find(([name]) => learnsFromReward(config) && !isPlayed(name)) ?? [];
+  if (stray !== undefined)
+    throw new SettingError({ key: "taskWeights", message: `the run trains on no task or family "${stray}".` });
   return { played: [...new Set(played)], heldOut: [...new Set(heldOut)] };
 }
 

@@ -19,6 +19,7 @@ import { outlastingDatabase } from "../outlast.ts";
 import { INTERRUPTED_EXIT_CODE, type OutputOptions, printProgress, printResult, table } from "../output.ts";
 import { endPodsOf, podsOf } from "../pods.ts";
 import { readToml } from "../read-files.ts";
+import { waitForTrackers } from "../trackers.ts";
 import { type Connection, isLocal, TRAINING_SERVICES, withApi } from "../with-api.ts";
 
 type Study = Awaited<ReturnType<Api["studies"]["get"]>>;
@@ -75,6 +76,7 @@ async function showUntilStopped(connection: Connection, studyId: string, options
   for (const { runId } of study.arms.flatMap(({ runs }) => runs)) await endPodsOf(api, runId);
   for (const { runId } of study.arms.flatMap(({ runs }) => runs)) {
     await waitForCopies(connection, runId);
+    await waitForTrackers(connection, runId);
     warnOfMissingCopies(await api.runs.get({ runId }));
   }
   study = await api.studies.get({ studyId });

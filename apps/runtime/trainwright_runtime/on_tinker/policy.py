@@ -65,8 +65,13 @@ class TinkerPolicy:
         useful = [t for t in request.trajectories if t.advantage and t.sampled_count]
         if not useful:
             return {"checkpoint": request.checkpoint, "metrics": NO_SIGNAL}
-        saved, output, stepped = self._step(checkpoint, [self._policy_datum(t) for t in useful], request.loss, request)
-        return {"checkpoint": saved, "metrics": _metrics(useful, output, stepped)}
+        # With no lower bound, cispo has the gradient of importance sampling with a capped ratio.
+        capped = ("cispo", {"clip_low_threshold": 0.0, "clip_high_threshold": request.max_ratio})
+        loss = capped if request.max_ratio else (request.loss, None)
+        # Tinker clips the gradient of the summed loss.
+        clip = request.max_grad_norm * sum(t.sampled_count for t in useful)
+        saved, output, stepped = self._step(checkpoint, [self._policy_datum(t) for t in useful], loss, request, clip)
+        return {"checkpoint": saved, "metrics": _metrics(useful, output, stepped, request.max_ratio)}
 
     def imitate(self, request: ImitateRequest) -> Json:
         """One step of SFT."""
@@ -76,7 +81,7 @@ class TinkerPolicy:
         # Tinker sums its loss, so the weights make it a mean.
         weight = 1 / sum(trajectory.sampled_count for trajectory in trajectories)
         data = [self._datum(t, weights=[0.0 if p is None else weight for p in t.logprobs[1:]]) for t in trajectories]
-        saved, output, stepped = self._step(checkpoint, data, "cross_entropy", request)
+        saved, output, stepped = self._step(checkpoint, data, ("cross_entropy", None), request)
         if request.is_last:
             saved = self._without_optimizer(saved, request.keep_seconds)
         tokens = sum(len(trajectory.token_ids) for trajectory in trajectories)
@@ -101,13 +106,19 @@ class TinkerPolicy:
                     raise
 
     def _step(
-        self, checkpoint: Checkpoint, data: list[Any], loss: str, request: UpdateRequest | ImitateRequest
+        self,
+        checkpoint: Checkpoint,
+        data: list[Any],
+        loss: tuple[str, dict[str, float] | None],
+        request: UpdateRequest | ImitateRequest,
+        clip: float = 0.0,
     ) -> tuple[str, Any, Any]:
         """The new checkpoint's digest, and what the backward pass and the optimizer returned."""
 
         def step(trainer: Any) -> tuple[str, Any, Any]:
-            output = wait(trainer.forward_backward(data, loss))
-            stepped = wait(trainer.optim_step(self.sdk.AdamParams(learning_rate=request.learning_rate, **ADAM)))
+            output = wait(trainer.forward_backward(data, *loss))
+            settings = self.sdk.AdamParams(learning_rate=request.learning_rate, grad_clip_norm=clip, **ADAM)
+            stepped = wait(trainer.optim_step(settings))
             return self._save(checkpoint.base_model, trainer, request.keep_seconds), output, stepped
 
         return self.clients.train(checkpoint, step)
@@ -161,7 +172,7 @@ class TinkerPolicy:
         return ChatFormat(tokenizer, {tokenizer.eos_token_id}, name), models[name].max_context_length
 
 
-def _metrics(trajectories: list[Trajectory], output: Any, stepped: Any) -> Json:
+def _metrics(trajectories: list[Trajectory], output: Any, stepped: Any, max_ratio: float = 0) -> Json:
     pairs = [
         (sampled, trained)
         for trajectory, outputs in zip(trajectories, output.loss_fn_outputs, strict=True)
@@ -176,4 +187,5 @@ def _metrics(trajectories: list[Trajectory], output: Any, stepped: Any) -> Json:
         "gradNorm": next((value for name, value in (stepped.metrics or {}).items() if "grad" in name), None),
     }
     finite = {name: value if value is not None and math.isfinite(value) else None for name, value in measured.items()}
-    return {"tokens": len(pairs), **finite}
+    capped = {"cappedShare": fmean(math.exp(each) > max_ratio for each in log_ratios)} if max_ratio else {}
+    return {"tokens": len(pairs), **finite, **capped}

@@ -9,7 +9,7 @@ from ..models.library import trainable_copy, trainable_parameters
 from ..models.memory import memory_released
 from ..models.weights import Trained, WeightStore
 from ..schemas import ImitateRequest, Json, NewCheckpoint, UpdateRequest
-from ..training.gradients import accumulate_gradients
+from ..training.gradients import Reference, accumulate_gradients
 from ..training.losses import POLICY_LOSSES, cross_entropy
 from ..training.optimizers import MAX_GRAD_NORM
 from ..work import Work
@@ -25,6 +25,7 @@ def create_checkpoint(weights: WeightStore, request: NewCheckpoint) -> str:
 
 def update(weights: WeightStore, request: UpdateRequest, work: Work) -> Json:
     trained, optimizer = _resume(weights, request.checkpoint, request.learning_rate)
+    reference = Reference(weights.load(request.reference).model, request.kl_penalty) if request.reference else None
     with checked_by(work.check), memory_released(trained.model):
         stats = accumulate_gradients(
             trained.model,
@@ -32,9 +33,14 @@ def update(weights: WeightStore, request: UpdateRequest, work: Work) -> Json:
             POLICY_LOSSES[request.loss],
             temperature=request.temperature,
             reduction="sum",
+            max_ratio=request.max_ratio,
+            reference=reference,
             report=work.report,
         )
     if stats.tokens:
+        if request.max_grad_norm:
+            parameters = trainable_parameters(trained.model).values()
+            torch.nn.utils.clip_grad_norm_(parameters, request.max_grad_norm * stats.tokens)
         optimizer.step()
     return {"checkpoint": weights.save(trained, optimizer), "metrics": stats.to_json()}
 

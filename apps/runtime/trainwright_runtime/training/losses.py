@@ -47,6 +47,11 @@ def _masked(trained_N: Tensor, sampled_N: Tensor, kept_advantages_N: Tensor) -> 
     return -kept_advantages_N * log_ratio_N.exp() + KL_TAU * log_ratio_N**2
 
 
+def kl_estimate(trained_N: Tensor, reference_N: Tensor) -> Tensor:
+    """Schulman's k2. On tokens that the trained model would sample, its gradient is on average that of the true KL."""
+    return log_ratio(trained_N, reference_N) ** 2 / 2
+
+
 def cross_entropy(trained_N: Tensor, _sampled_N: Tensor, weights_N: Tensor) -> Tensor:
     return -trained_N * weights_N
 

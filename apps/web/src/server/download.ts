@@ -55,6 +55,6 @@ export function downloadExport(runId: string, asked: string): Promise<Response> 
       Readable.from(await exportRun(db, runId, format), { objectMode: false }),
     ) as ReadableStream;
     const kind = (await db.study.count({ where: { id: runId } })) > 0 ? "study" : "run";
-    return { name: `${kind}-${runId}.${format}`, type: `${EXPORT_FORMATS[format]}; charset=utf-8`, body };
+    return { name: `${kind}-${runId}.${format}`, type: EXPORT_FORMATS[format], body };
   });
 }

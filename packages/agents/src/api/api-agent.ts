@@ -104,7 +104,7 @@ async function takeTurn(
   const { usage } = reply;
   return {
     ...reply.toEvent(),
-    ...(usage && { contextTokens: usage.inputTokens + usage.outputTokens }),
+    ...(usage && { contextTokens: usage.inputTokens + usage.outputTokens, writtenTokens: usage.outputTokens }),
     apiTurn: request.complete(reply.toReplay()),
     raw: { given: request.given(), written: reply.written() },
   };

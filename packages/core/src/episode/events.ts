@@ -51,6 +51,8 @@ export interface AssistantEvent {
   apiTurn?: unknown;
   /** The whole conversation's, up to and with this turn, as its API counted them. */
   contextTokens?: number;
+  /** With its reasoning. Unknown for an MCP client. */
+  writtenTokens?: number;
 }
 
 export interface ToolResultEvent {

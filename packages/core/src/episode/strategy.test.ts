@@ -13,10 +13,16 @@ test("strategy counts the keys that a job spells out, and only a call that was a
   const job = { "job.toml": '[train]\nlearning_rate = 1e-3\n[prime_rl]\ntemperature = 1.0\n# loss = "ipo"' };
   expect(strategyOf(asking(false), job)).toEqual({
     usedBaselines: true,
+    writtenTokens: null,
     learningRate: 0.001,
     primeRlKeys: ["temperature"],
   });
-  expect(strategyOf(asking(true), null)).toEqual({ usedBaselines: false, learningRate: null, primeRlKeys: [] });
+  expect(strategyOf(asking(true), null)).toEqual({
+    writtenTokens: null,
+    usedBaselines: false,
+    learningRate: null,
+    primeRlKeys: [],
+  });
 });
 
 test("cases of one mistake are one failure", () => {

@@ -1,6 +1,7 @@
 /** What an episode shows of the agent's habits. */
 import { z } from "zod";
 import { type Files, JOB_FILE, readFile } from "../job/files.ts";
+import { sum } from "../statistics.ts";
 import { parseToml } from "../toml.ts";
 import { attemptsIn, type EpisodeEvent } from "./events.ts";
 
@@ -9,6 +10,8 @@ export interface Strategy {
   /** Null, and no keys, unless it submitted a valid job. The rate is its last stage's. */
   learningRate: number | null;
   primeRlKeys: string[];
+  /** Null if a turn's were not counted. */
+  writtenTokens: number | null;
 }
 
 const Rate = z.object({ learning_rate: z.number() });
@@ -23,7 +26,9 @@ export function strategyOf(events: readonly EpisodeEvent[], job: Files | null): 
   const asked = calls.filter((call) => call.function.name === "get_baseline_scores").map(({ id }) => id);
   const toml = parseToml((job && readFile(job, JOB_FILE)) ?? "");
   const choices = toml.ok ? Choices.safeParse(toml.value).data : undefined;
+  const written = sum(events.map((event) => (event.kind === "assistant" ? Number(event.writtenTokens) : 0)));
   return {
+    writtenTokens: Number.isNaN(written) ? null : written,
     usedBaselines: events.some(
       (event) => event.kind === "tool_result" && !event.isError && asked.includes(event.callId),
     ),

@@ -9,6 +9,11 @@ export const UpdateMetrics = z.object({
   kl: z.number().nullable(),
   entropy: z.number().nullable(),
   gradNorm: z.number().nullable(),
+  learningRate: z.number().optional(),
+  /** A token's, from checkpoint 0. Measured only where it is penalized. */
+  referenceKl: z.number().optional(),
+  /** Of the tokens, those whose importance ratio was over the cap. */
+  cappedShare: z.number().optional(),
 });
 export type UpdateMetrics = z.infer<typeof UpdateMetrics>;
 

@@ -17,3 +17,9 @@ test("one reward among errors is no signal", () => {
   expect(groupAdvantages([null, 0.5])).toEqual({ advantages: [null, 0], hasSignal: false });
   expect(groupAdvantages([null, null])).toEqual({ advantages: [null, null], hasSignal: false });
 });
+
+test("normalized, advantages are in deviations, and rewards that differ by rounding stay near 0", () => {
+  const { advantages } = groupAdvantages([0, 0, null, 0, 8], true);
+  expect(advantages).toEqual([-0.5, -0.5, null, -0.5, 1.5].map((each) => each && expect.closeTo(each, 3)));
+  expect(groupAdvantages([0.1 + 0.2, 0.3], true).advantages).toEqual(Array(2).fill(expect.closeTo(0, 9)));
+});

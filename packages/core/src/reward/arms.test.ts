@@ -5,7 +5,10 @@ import { armDifference, armResult, type SeedCurve } from "./arms.ts";
 const TRIALS = 4000;
 const curveOf = (seed: number, rewards: number[]): SeedCurve => ({
   seed,
-  steps: rewards.map((reward) => ({ reward, terms: { validation: 0, quality: reward, speed: 0, penalty: 0 } })),
+  steps: rewards.map((reward) => ({
+    reward,
+    terms: { validation: 0, quality: reward, speed: 0, penalty: 0, verbosity: 0 },
+  })),
 });
 
 test.each([3, 5, 10])(

@@ -7,7 +7,7 @@ import { TERMS, type Terms } from "./reward.ts";
 export interface SeedCurve {
   seed: number;
   /** Each step's mean reward, and what each term added to it. Null if every episode of the step errored. */
-  steps: ({ reward: number; terms: Terms } | null)[];
+  steps: ({ reward: number; terms: Terms; writtenTokens?: number | null } | null)[];
 }
 
 export interface ArmResult {
@@ -17,6 +17,8 @@ export interface ArmResult {
   reward: number | null;
   margin: number | null;
   terms: Terms | null;
+  /** By the agent, an episode. */
+  writtenTokens: Interval;
   bySeed: { seed: number; reward: number }[];
   curve: ({ step: number } & Interval)[];
 }
@@ -33,6 +35,9 @@ export function armResult(runs: readonly SeedCurve[], to: number, isLearning: bo
   return {
     ...{ from, to, reward, margin, bySeed },
     terms: reward === null ? null : (Object.fromEntries(TERMS.map((term) => [term, meanOf(term)])) as Terms),
+    writtenTokens: meanInterval(
+      ends.flatMap(({ steps }) => mean(steps.map((step) => step.writtenTokens ?? null)) ?? []),
+    ),
     curve: Array.from({ length: to }, (_, index) => ({
       step: index + 1,
       ...meanInterval(runs.flatMap(({ steps }) => steps[index]?.reward ?? [])),

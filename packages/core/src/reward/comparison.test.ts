@@ -5,7 +5,7 @@ import { comparisonWarnings, rewardChange, settingsDiff } from "./comparison.ts"
 import { total } from "./reward.ts";
 
 const part = fc.double({ min: -1, max: 1, noNaN: true });
-const terms = fc.record({ validation: part, quality: part, speed: part, penalty: part });
+const terms = fc.record({ validation: part, quality: part, speed: part, penalty: part, verbosity: part });
 
 test("the rounded terms of a change add up to it, and each is within a unit of its own", () => {
   const property = fc.property(terms, terms, (from, to) => {
@@ -41,6 +41,8 @@ test("a comparison warns of other instances, and of scores that a playbook was w
       all.map((each) => ({ config: RunConfig.parse({ agent: { model: "mcp:me" }, ...each }), taskVersions: {} })),
     );
   expect(warnings({ suite: "hard" }, { suite: "hard", seed: 1 })).toEqual([]);
-  expect(warnings({ suite: "hard" }, { preset: "playbook" })).toEqual([expect.stringContaining("instances differ")]);
+  expect(warnings({ suite: "hard" }, { preset: "playbook" })).toContainEqual(
+    expect.stringContaining("instances differ"),
+  );
   expect(warnings({ preset: "playbook", tasks: ["mine"] })).toEqual([expect.stringContaining("selection items")]);
 });

@@ -2,6 +2,7 @@ import { formatScore } from "../format.ts";
 import { learnsOnSelectionItems } from "../playbook/rules.ts";
 import type { RunConfig } from "../run/config.ts";
 import { instanceFor } from "../run/instances.ts";
+import { weighsTasks } from "../run/outer-loop.ts";
 import { playsInstances } from "../run/suites.ts";
 import { roundTogether } from "../statistics.ts";
 import { TERMS, type Terms, total } from "./reward.ts";
@@ -77,6 +78,9 @@ export function comparisonWarnings(sides: readonly Compared[]): string[] {
       "A playbook's steps are scored on selection items, which it was written from. Its Playbook tab has its gain on hidden ones.",
     differ(sides.flatMap(({ config }) => (playsInstances(config) ? instanceFor(config, 0, false) : []))) &&
       "The instances differ, and some are harder than others.",
+    (sides.some(({ config }) => weighsTasks(config) && config.favourUntied) ||
+      differ(sides.map(({ config }) => (weighsTasks(config) ? config.taskWeights : [])))) &&
+      "The tasks are played in other shares, which moves the mean reward by itself. Compare by family, or by held-out reward.",
     unshared.length > 0 && `The tasks differ: not every side played ${unshared.join(", ")}.`,
     changed.length > 0 && `The hidden eval changed between these runs for ${changed.join(", ")}.`,
   ];

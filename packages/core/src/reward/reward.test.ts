@@ -14,13 +14,22 @@ test("a worked example", () => {
     quality: expect.closeTo(0.7625, 9),
     speed: expect.closeTo(0.5625, 9),
     penalty: 0,
+    verbosity: 0,
     reward: expect.closeTo(0.800625, 9),
   });
 });
 
 test("a crashed job keeps its validation, and has no uplift rather than a zero one", () => {
   const crashed = computeReward({ attempts: 1, valid: true, trained: null }, settings);
-  expect(crashed).toEqual({ reward: 0.35, validation: 1, quality: 0, speed: 0, penalty: 0, uplift: null });
+  expect(crashed).toEqual({
+    reward: 0.35,
+    validation: 1,
+    quality: 0,
+    speed: 0,
+    penalty: 0,
+    verbosity: 0,
+    uplift: null,
+  });
 });
 
 test("never submitting is worse than never being valid", () => {

@@ -11,22 +11,29 @@ export const RewardSettings = z.strictObject({
   attemptDecay: share.default(0.9),
   upliftShare: share.default(0.75),
   noAttemptPenalty: z.number().min(-1).max(0).default(-0.1),
+  /** Taken off for each thousand tokens that the agent writes. */
+  tokenPenalty: z.number().min(0).max(100).default(0),
 });
 export type RewardSettings = z.infer<typeof RewardSettings>;
 
 export const Weights = z.strictObject({ validationWeight: share, qualityWeight: share, speedWeight: share });
 export type Weights = z.infer<typeof Weights>;
 
-export const TERMS = ["validation", "quality", "speed", "penalty"] as const;
+export const TERMS = ["validation", "quality", "speed", "penalty", "verbosity"] as const;
 export type Terms = Record<(typeof TERMS)[number], number>;
 
+/** Those that these runs have a use for. */
+export const termsOf = (configs: { reward: RewardSettings }[]): (keyof Terms)[] =>
+  TERMS.filter((term) => term !== "verbosity" || configs.some(({ reward }) => reward.tokenPenalty > 0));
+
 /** What each component adds to the reward. */
-export function weigh({ validation, quality, speed, penalty }: Terms, weights: Weights): Terms {
+export function weigh({ validation, quality, speed, penalty, verbosity }: Terms, weights: Weights): Terms {
   return {
     validation: weights.validationWeight * validation,
     quality: weights.qualityWeight * quality,
     speed: weights.speedWeight * speed,
     penalty,
+    verbosity,
   };
 }
 
@@ -48,12 +55,8 @@ export interface Outcome {
   trained: TrainedScores | null;
 }
 
-export interface RewardBreakdown {
+export interface RewardBreakdown extends Terms {
   reward: number;
-  validation: number;
-  quality: number;
-  speed: number;
-  penalty: number;
   uplift: number | null;
 }
 
@@ -62,14 +65,20 @@ export function computeReward(outcome: Outcome, settings: RewardSettings): Rewar
   const validation = valid ? settings.attemptDecay ** (attempts - 1) : 0;
   const { quality, speed, uplift } = trained ? jobTerms(trained, settings) : { quality: 0, speed: 0, uplift: null };
   const penalty = attempts === 0 ? settings.noAttemptPenalty : 0;
-  const terms = { validation, quality, speed, penalty };
+  const terms = { validation, quality, speed, penalty, verbosity: 0 };
   return { reward: total(weigh(terms, settings)), ...terms, uplift };
 }
 
 /** On an instance, only the gain counts. It also stands as the uplift, which is there measured from the starting job. */
 export function instanceReward(scale: Scale, post: number | null): RewardBreakdown {
   const gain = gainOn(scale, post);
-  return { reward: gain, validation: 0, quality: gain, speed: 0, penalty: 0, uplift: post === null ? null : gain };
+  const terms = { validation: 0, quality: gain, speed: 0, penalty: 0, verbosity: 0 };
+  return { reward: gain, ...terms, uplift: post === null ? null : gain };
+}
+
+export function withTokenPenalty(earned: RewardBreakdown, tokens: number, settings: RewardSettings): RewardBreakdown {
+  const verbosity = 0 - (settings.tokenPenalty * tokens) / 1000;
+  return { ...earned, verbosity, reward: earned.reward + verbosity };
 }
 
 /** What a job earns that is valid at once, picks the best base model and teaches it nothing. */

@@ -11,6 +11,7 @@ import { instanceConflicts } from "./instances.ts";
 import { learnsFromReward, modeOf, trainsWeights } from "./modes/index.ts";
 import type { Conflicts } from "./modes/mode.ts";
 import { isOnRunpod, isOnSlurm } from "./node-settings.ts";
+import { outerLoopConflicts } from "./outer-loop.ts";
 import { withPreset } from "./presets.ts";
 import { NANO_AGENT, type RunConfigInput, RunSettings } from "./settings.ts";
 import { playsInstances, suiteOf } from "./suites.ts";
@@ -40,6 +41,7 @@ function conflicts(config: RunConfig): Conflicts {
     ...modeOf(config).conflicts(config),
     ...instanceConflicts(config),
     ...playbookConflicts(config),
+    ...outerLoopConflicts(config),
     budgetUsd:
       needsPrices &&
       (isPriced(agent)

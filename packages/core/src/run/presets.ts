@@ -99,6 +99,7 @@ export function withPreset(input: unknown): unknown {
     model === CLOUD_AGENT && CLOUD_AGENT_PRICES,
     (input.trainer ?? (suite ? "built-in" : preset.trainer)) === "prime-rl" && PRIME_RL,
     model !== NANO_AGENT && REAL_AGENT,
+    agentOf(model).backend === "tinker" && input.loss === "ppo" && { maxRatio: 0 },
     !isTrainable && API_AGENT,
     !isTrainable && preset !== PLAYBOOK_PRESET && { mode: hasPlaybook ? "train" : "evaluate", steps: 5 },
     // A writer should see what its latest playbook does.

@@ -13,12 +13,14 @@ import { REASONING_EFFORTS } from "./agents.ts";
 import { ApiModel, BaseUrl, Price } from "./api-model.ts";
 import { NodeSettings, TRAINERS } from "./node-settings.ts";
 import { SUITE_NAMES } from "./suites.ts";
+import { TaskWeights } from "./task-weights.ts";
 
 export const NANO_AGENT = "nano-agent";
 export const PRESETS = ["nano", "playbook", "local", "cloud-smoke", "cloud"] as const;
 export const RUN_MODES = ["train", "evaluate", "tune", "benchmark", "imitate", "doctor", "rescore"] as const;
 export type ModeName = (typeof RUN_MODES)[number];
 export const POLICY_LOSSES = ["importance_sampling", "ppo"] as const;
+export const SCHEDULERS = ["constant", "linear", "cosine"] as const;
 
 const count = (max: number) => z.int().min(1).max(max);
 const label = ModelName;
@@ -119,6 +121,22 @@ export const RunSettings = z.strictObject({
   maxStepsOffPolicy: z.int().min(0).max(16).default(2),
   loss: z.enum(POLICY_LOSSES).default("importance_sampling"),
   learningRate: z.number().min(0).max(1).default(1e-2),
+  scheduler: z.enum(SCHEDULERS).default("constant"),
+  warmupSteps: z.int().min(0).max(10_000).default(0),
+  /** Divides each advantage by its group's standard deviation. */
+  normalizeAdvantages: z.boolean().default(false),
+  /** On the KL divergence from checkpoint 0, a token. */
+  klPenalty: z.number().min(0).max(100).default(0),
+  /** For the mean gradient of a step's tokens. 0 does not clip. */
+  maxGradNorm: z.number().min(0).default(1),
+  /** The most that a token's importance ratio counts for. 0 is no cap. */
+  maxRatio: z
+    .number()
+    .refine((ratio) => ratio === 0 || ratio >= 1, "must be at least 1, or 0 for no cap")
+    .default(4),
+  taskWeights: TaskWeights.default([]),
+  /** Plays a task more often while its groups are not tied. */
+  favourUntied: z.boolean().default(false),
   trainer: z.enum(TRAINERS).default("built-in"),
   budgetUsd: z.number().positive().optional(),
   nodes: NodeSettings.prefault({}),

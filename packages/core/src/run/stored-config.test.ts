@@ -21,7 +21,13 @@ test("a config with no version keeps the brief and the methods that it ran with"
   const json = JSON.stringify(old, (key, value) =>
     ["brief", "briefVersion", "thinking"].includes(key) ? undefined : value,
   );
-  expect(fromStoredConfig(json)).toEqual({ ...local, jobMethods: [], episode: { ...old.episode, brief: "nano" } });
+  expect(fromStoredConfig(json)).toEqual({
+    ...local,
+    maxGradNorm: 0,
+    maxRatio: 0,
+    jobMethods: [],
+    episode: { ...old.episode, brief: "nano" },
+  });
 });
 
 test.each([

@@ -21,6 +21,8 @@ const UPGRADERS: readonly ((config: Tree) => Tree)[] = [
     if (nodes?.image !== "primeintellect/prime-rl:v0.8.1.dev67") return config;
     return { ...config, nodes: { ...nodes, image: "ghcr.io/primeintellect-ai/prime-rl:v0.8.1.dev63" } };
   },
+  // Version 3 neither clipped the agent's gradient nor capped its ratios.
+  (config) => ({ ...config, maxGradNorm: 0, maxRatio: 0 }),
 ];
 
 const CONFIG_VERSION = UPGRADERS.length + 1;

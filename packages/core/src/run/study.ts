@@ -17,7 +17,7 @@ export const isVariable = (path: string): boolean => !/^(name|seed|budgetUsd|mod
 const Table = z.record(z.string(), z.unknown());
 
 /** TOML reads `agent.temperature = […]` as a table in a table. */
-function byPath(tree: unknown, prefix = ""): [string, unknown][] {
+export function byPath(tree: unknown, prefix = ""): [string, unknown][] {
   const table = Table.safeParse(tree).data;
   if (!table) return [[prefix.slice(0, -1), tree]];
   return Object.entries(table).flatMap(([key, value]) => byPath(value, `${prefix}${key}.`));

@@ -1,5 +1,5 @@
 /** Ranges of steps, set side by side. Nothing here writes. */
-import { InputError, type Weights, weigh } from "@trainwright/core";
+import { InputError, LEAST_DEVIATION, learnsFromReward, type Weights, weigh } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { Prisma } from "../generated/client.ts";
 import { loadRun } from "../store/runs.ts";
@@ -72,13 +72,17 @@ export async function viewWhatIf(db: Tx, side: Side, { validationWeight, quality
   const { run, from, to } = await loadSide(db, side);
   const signOf = (column: string) =>
     Prisma.raw(`CASE WHEN abs("${column}") < ${NOISE} THEN 0 ELSE sign("${column}") END`);
+  const isNormalized = learnsFromReward(run.config) && run.config.normalizeAdvantages;
+  const divisor = Prisma.raw(isNormalized ? `(coalesce(stddev("newReward") OVER peers, 0) + ${LEAST_DEVIATION})` : "1");
   const episodes = Prisma.sql`
     WITH paid AS (
       SELECT e.id AS "episodeId", g.step, g.number AS "group", e.number, e.reward, e.advantage,
-        e.validation * ${validationWeight} + e.quality * ${qualityWeight} + e.speed * ${speedWeight} + e.penalty AS "newReward"
+        e.validation * ${validationWeight} + e.quality * ${qualityWeight} + e.speed * ${speedWeight} + e.penalty + e.verbosity AS "newReward"
       FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
       WHERE g."runId" = ${run.id} AND g.step BETWEEN ${from} AND ${to} AND e.status = 'scored'
-    ), episodes AS (SELECT *, "newReward" - avg("newReward") OVER (PARTITION BY step, "group") AS "newAdvantage" FROM paid)`;
+    ), episodes AS (
+      SELECT *, ("newReward" - avg("newReward") OVER peers) / ${divisor} AS "newAdvantage"
+      FROM paid WINDOW peers AS (PARTITION BY step, "group"))`;
   const changesSign = Prisma.sql`${signOf("advantage")} <> ${signOf("newAdvantage")}`;
   const [means, flips] = await Promise.all([
     db.$queryRaw<WhatIfMeans[]>`${episodes}

@@ -4,7 +4,14 @@ import type { Tx } from "../client.ts";
 import { Prisma } from "../generated/client.ts";
 import { ledgerOf } from "../store/ledger.ts";
 
-const TOTAL = Prisma.sql`CASE WHEN coalesce(every("costUsd" IS NOT NULL), true) THEN coalesce(sum("costUsd"), 0) END`;
+export function costWhere(condition: string): Prisma.Sql {
+  const only = `FILTER (WHERE ${condition})`;
+  return Prisma.raw(
+    `CASE WHEN coalesce(every("costUsd" IS NOT NULL) ${only}, true) THEN coalesce(sum("costUsd") ${only}, 0) END`,
+  );
+}
+
+const TOTAL = costWhere("true");
 
 export interface KindCost {
   kind: keyof typeof COST_KINDS;

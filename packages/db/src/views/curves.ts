@@ -8,6 +8,7 @@ import {
   type Terms,
   type UpdateMetrics,
   weigh,
+  weighsTasks,
 } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
@@ -15,7 +16,8 @@ import { Prisma } from "../generated/client.ts";
 import { baselinesOfRun, bestScoreOf } from "../store/baselines.ts";
 import { IS_PARTIAL } from "../store/groups.ts";
 import { loadRun, type StoredRun } from "../store/runs.ts";
-import { taskIds } from "../store/task-ids.ts";
+import { taskIds, withTaskNames } from "../store/task-ids.ts";
+import { termsBy } from "./terms.ts";
 
 /** A point on the step axis. Those of the runs that this one was forked from lie at 0 and before. */
 export interface Placed {
@@ -36,7 +38,15 @@ interface StepRow extends Funnel, Record<keyof Terms, Score> {
   /** The best untrained score, on the tasks of the jobs that trained. */
   baseline: number;
   meanBaseline: number;
+  /** Unlike the funnel, these three leave out the episodes that errored, as every share does. */
+  scored: number;
+  validJobs: number;
+  validAtOnce: number;
+  /** Of the episodes that submitted. */
   attempts: Score;
+  writtenTokens: Score;
+  /** The mean of the advantages, without their signs. */
+  advantageSize: Score;
   usedBaselines: Score;
   /** Of the valid jobs: the first quartile, the median and the third. */
   learningRates: number[] | null;
@@ -52,6 +62,8 @@ export interface StepPoint extends Placed, Omit<StepRow, keyof Terms | "meanBase
   /** How many valid jobs chose each. */
   baseModels: Record<string, number>;
   primeRlKeys: Record<string, number>;
+  /** How many groups each task got, if the run weighs its tasks. */
+  groups?: Record<string, number>;
   update: UpdateMetrics | null;
 }
 
@@ -89,10 +101,12 @@ async function stepsOf(db: Tx, run: StoredRun, lastStep: number, query: CurveQue
     SELECT g.step, count(*)::int AS started, count(*) FILTER (WHERE e.attempts > 0)::int AS submitted,
       count(e."jobId")::int AS valid, count(e.post)::int AS trained,
       count(*) FILTER (WHERE e.uplift > 0)::int AS "beatBaseline",
-      avg(e.reward) AS reward, stddev_pop(e.reward) AS spread, avg(e.validation) AS validation,
-      avg(e.quality) AS quality, avg(e.speed) AS speed, avg(e.penalty) AS penalty, avg(e.post) AS post,
+      avg(e.reward) AS reward, stddev_pop(e.reward) AS spread, ${termsBy("avg")}, avg(e.post) AS post,
       avg(e."postCutOff") AS "postCutOff", ${BASELINE} AS baseline, avg(t.best) AS "meanBaseline",
-      avg(e.attempts::float8) FILTER (WHERE e.status = 'scored') AS attempts,
+      count(e.reward)::int AS scored, count(e.reward) FILTER (WHERE e."jobId" IS NOT NULL)::int AS "validJobs",
+      count(e.reward) FILTER (WHERE e."jobId" IS NOT NULL AND e.attempts = 1)::int AS "validAtOnce",
+      avg(e.attempts::float8) FILTER (WHERE e.status = 'scored' AND e.attempts > 0) AS attempts,
+      avg(e."writtenTokens")::float8 AS "writtenTokens", avg(abs(e.advantage)) AS "advantageSize",
       avg(e."usedBaselines"::int::float8) AS "usedBaselines",
       percentile_disc(ARRAY[0.25, 0.5, 0.75]) WITHIN GROUP (ORDER BY e."learningRate") AS "learningRates",
       avg((g.step - 1 - g.checkpoint)::float8) AS lag, avg((NOT g."hasSignal")::int::float8) AS "noSignal"
@@ -100,7 +114,7 @@ async function stepsOf(db: Tx, run: StoredRun, lastStep: number, query: CurveQue
   const counts = db.$queryRaw<{ step: number; isModel: boolean; name: string; count: number }[]>`
     SELECT step, c.place = 1 AS "isModel", c.name, sum(jobs)::int AS count FROM (
       SELECT g.step, j."baseModel", e."primeRlKeys", count(*) AS jobs
-      FROM ${episodes} JOIN "Job" j ON j.id = e."jobId" WHERE g.step <= ${lastStep} GROUP BY 1, 2, 3
+      FROM ${episodes} JOIN "Job" j ON j.id = e."jobId" WHERE g.step <= ${lastStep} AND e.status = 'scored' GROUP BY 1, 2, 3
     ) alike, unnest("baseModel" || "primeRlKeys") WITH ORDINALITY c(name, place)
     WHERE c.name IS NOT NULL GROUP BY 1, 2, 3`;
   const stored = db.step.findMany({ where: { runId: run.id }, select: { number: true, metrics: true } });
@@ -109,10 +123,10 @@ async function stepsOf(db: Tx, run: StoredRun, lastStep: number, query: CurveQue
   const settings = run.config.reward;
   const metricsAt = new Map(updates.map(({ number, metrics }) => [number, COLUMNS.step.metrics.decode(metrics)]));
   const points = new Map<number, Omit<StepPoint, "x" | "runId">>();
-  for (const { validation, quality, speed, penalty, meanBaseline, ...row } of rows) {
+  for (const { validation, quality, speed, penalty, verbosity, meanBaseline, ...row } of rows) {
     points.set(row.step, {
       ...row,
-      terms: row.reward === null ? null : weigh({ validation, quality, speed, penalty } as Terms, settings),
+      terms: row.reward === null ? null : weigh({ validation, quality, speed, penalty, verbosity } as Terms, settings),
       idleReward: idleReward(meanBaseline, settings),
       baseModels: {},
       primeRlKeys: {},
@@ -122,6 +136,12 @@ async function stepsOf(db: Tx, run: StoredRun, lastStep: number, query: CurveQue
   for (const { step, isModel, name, count } of choices) {
     const point = points.get(step);
     if (point) point[isModel ? "baseModels" : "primeRlKeys"][name] = count;
+  }
+  const where = { runId: run.id, step: { lte: lastStep } };
+  const groups = weighsTasks(run.config) ? await db.group.groupBy({ by: ["step", "taskId"], where, _count: true }) : [];
+  for (const { step, task, _count } of await withTaskNames(db, groups)) {
+    const point = points.get(Number(step));
+    if (point) point.groups = { ...point.groups, [task]: _count };
   }
   return [...points.values()];
 }

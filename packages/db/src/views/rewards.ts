@@ -1,9 +1,11 @@
 /** An agent's reward over some steps, with its interval. The leaderboard, Compare and a run's summary all show this one. */
+
 import { modeOf, rewardInterval, sum, TERMS, type Terms } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { Prisma } from "../generated/client.ts";
 import type { StoredRun } from "../store/runs.ts";
 import { withTaskNames } from "../store/task-ids.ts";
+import { termsBy } from "./terms.ts";
 
 /** The terms are sums over the task's episodes. `sizes` and `totals` hold each cluster's episodes and summed reward. */
 interface TaskRow extends Terms {
@@ -43,16 +45,14 @@ export type RunReward = ReturnType<typeof rewardOf>;
 export async function rewardsOf(db: Tx, runs: StoredRun[], steps?: { from: number; to: number }) {
   const inRange = steps ? Prisma.sql`AND g.step BETWEEN ${steps.from} AND ${steps.to}` : Prisma.empty;
   const sums = await db.$queryRaw<(Omit<TaskRow, "task"> & { taskId: string })[]>`
-    SELECT "runId", "taskId", array_agg(size) AS sizes, array_agg(total) AS totals, sum(validation) AS validation,
-      sum(quality) AS quality, sum(speed) AS speed, sum(penalty) AS penalty, sum(valid)::int AS valid,
-      sum(trained)::int AS trained, coalesce(sum(uplift), 0) AS uplift
+    SELECT "runId", "taskId", array_agg(size) AS sizes, array_agg(total) AS totals, ${termsBy("sum")},
+      sum(valid)::int AS valid, sum(trained)::int AS trained, coalesce(sum(uplift), 0) AS uplift
     FROM (
-      SELECT g."runId", g."taskId", count(*)::int AS size, sum(e.reward) AS total, sum(e.validation) AS validation,
-        sum(e.quality) AS quality, sum(e.speed) AS speed, sum(e.penalty) AS penalty, count(e."jobId") AS valid,
-        count(e.uplift) AS trained, sum(e.uplift) AS uplift
+      SELECT g."runId", g."taskId", count(*)::int AS size, sum(e.reward) AS total, ${termsBy("sum")},
+        count(e."jobId") AS valid, count(e.uplift) AS trained, sum(e.uplift) AS uplift
       FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
       WHERE g."runId" = ANY(${runs.map(({ id }) => id)}) AND e.status = 'scored' ${inRange}
-      GROUP BY g."runId", g."taskId", coalesce(e."jobId", e.id)) clusters
+      GROUP BY g."runId", g."taskId", coalesce(e."jobId", e.id)) e
     GROUP BY "runId", "taskId"`;
   const rows = (await withTaskNames(db, sums)).sort((a, b) => a.task.localeCompare(b.task));
   return runs.map((run) => {

@@ -1,6 +1,16 @@
 /** What pages and commands show of runs and steps. */
 
-import { agentOf, bestOf, learnsPlaybook, mean, modeOf, rentsNodes, sum, usesPlaybook } from "@trainwright/core";
+import {
+  agentOf,
+  bestOf,
+  learnsPlaybook,
+  mean,
+  modeOf,
+  rentsNodes,
+  sum,
+  type Terms,
+  usesPlaybook,
+} from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { COLUMNS } from "../columns.ts";
 import type { Node, Prisma } from "../generated/client.ts";
@@ -12,27 +22,25 @@ import { IS_PARTIAL, shortGroups } from "../store/groups.ts";
 import { WANTED_NODE } from "../store/pods.ts";
 import { findRuns, loadRun, type StoredRun } from "../store/runs.ts";
 import { withTaskNames } from "../store/task-ids.ts";
+import { trackingsOf } from "../store/tracking.ts";
 import { runCosts } from "./costs.ts";
 import { resultsOfRuns } from "./jobs.ts";
 import { runningSeconds, secondsPerStep } from "./pace.ts";
 import { latestGains } from "./playbooks.ts";
 import { podsOfStudy } from "./pod-demand.ts";
 import { LISTED_JOB } from "./scored-jobs.ts";
+import { termsBy } from "./terms.ts";
 
 const SPARKLINE_POINTS = 30;
 /** The latest steps, by which the time left is judged. */
 const PACE_STEPS = 10;
 const PAST_ITS_TIME = "The run is past its time. It starts no other model, and is finishing the best one so far.";
 
-export interface StepSummary {
+export interface StepSummary extends Record<keyof Terms, number | null> {
   step: number;
   /** Episodes with a reward. Errored ones are in no mean. */
   episodes: number;
   reward: number | null;
-  validation: number | null;
-  quality: number | null;
-  speed: number | null;
-  penalty: number | null;
   post: number | null;
   postCutOff: number | null;
   /** Of the checkpoint that this step made, if the held-out families were played on it. */
@@ -116,9 +124,8 @@ export async function viewRun(db: Tx, runId: string) {
   const { name, notes, status, pauseReason, config, stepsDone, parentId, parentStep } = run;
   const heldOut = await viewHeldOut(db, runId);
   const trained = await db.$queryRaw<Omit<StepSummary, "heldOutReward">[]>`
-    SELECT g.step, count(e.reward)::int AS episodes, avg(e.reward) AS reward, avg(e.validation) AS validation,
-      avg(e.quality) AS quality, avg(e.speed) AS speed, avg(e.penalty) AS penalty, avg(e.post) AS post,
-      avg(e."postCutOff") AS "postCutOff"
+    SELECT g.step, count(e.reward)::int AS episodes, avg(e.reward) AS reward, ${termsBy("avg")},
+      avg(e.post) AS post, avg(e."postCutOff") AS "postCutOff"
     FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
     WHERE g."runId" = ${runId} AND g.step <= ${stepsDone}
     GROUP BY g.step ORDER BY g.step`;
@@ -181,6 +188,7 @@ export async function viewRun(db: Tx, runId: string) {
     costUsd,
     steps,
     heldOut,
+    trackers: await trackingsOf(db, runId),
     /** Those of its latest playbook. */
     gains: learnsPlaybook(config) ? await latestGains(db, runId) : undefined,
   };
@@ -258,7 +266,7 @@ export async function viewEpisodes(db: Tx, runId: string) {
   const { config } = await loadRun(db, runId);
   return (await viewGroups(db, { runId })).flatMap(
     ({ number: group, step, task, instance, checkpoint, isHeldOut, role, pair, episodes }) =>
-      episodes.map(({ id, groupId: _, number, job, ...episode }) => {
+      episodes.map(({ id, groupId: _, number, job, verbosity, writtenTokens, ...episode }) => {
         const place = {
           episodeId: id,
           step,
@@ -270,7 +278,8 @@ export async function viewEpisodes(db: Tx, runId: string) {
           ...(instance !== null && { instance }),
           ...(usesPlaybook(config) && { role, pair }),
         };
-        return { ...place, ...episode, jobStatus: job?.status ?? null, baseModel: job?.baseModel ?? null };
+        const ofJob = { jobStatus: job?.status ?? null, baseModel: job?.baseModel ?? null };
+        return { ...place, ...episode, ...ofJob, verbosity, writtenTokens };
       }),
   );
 }

@@ -1,7 +1,9 @@
 /** What pages, commands and exports show of studies. */
+
 import {
   armName,
   armResult,
+  comparisonWarnings,
   isControl,
   learnsFromReward,
   rentsNodes,
@@ -15,6 +17,7 @@ import type { RunStatus } from "../generated/client.ts";
 import type { StoredRun } from "../store/runs.ts";
 import { loadStudy } from "../store/studies.ts";
 import { runCosts } from "./costs.ts";
+import { termsBy } from "./terms.ts";
 
 const BY_PRECEDENCE: RunStatus[] = ["running", "paused", "cancelled", "completed"];
 
@@ -47,9 +50,10 @@ export async function listStudies(db: Tx) {
 }
 
 async function curvesOf(db: Tx, runs: StoredRun[]): Promise<(run: StoredRun) => SeedCurve> {
-  const rows = await db.$queryRaw<(Terms & { runId: string; step: number; reward: number })[]>`
-    SELECT g."runId", g.step, avg(e.reward) AS reward, avg(e.validation) AS validation, avg(e.quality) AS quality,
-      avg(e.speed) AS speed, avg(e.penalty) AS penalty
+  const rows = await db.$queryRaw<
+    (Terms & { runId: string; step: number; reward: number; writtenTokens: number | null })[]
+  >`
+    SELECT g."runId", g.step, avg(e.reward) AS reward, ${termsBy("avg")}, avg(e."writtenTokens")::float8 AS "writtenTokens"
     FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id
     WHERE g."runId" = ANY(${runs.map(({ id }) => id)}) AND g.step IS NOT NULL AND e.status = 'scored' GROUP BY 1, 2`;
   const byStep = new Map(rows.map((row) => [`${row.runId} ${row.step}`, row]));
@@ -57,7 +61,7 @@ async function curvesOf(db: Tx, runs: StoredRun[]): Promise<(run: StoredRun) => 
     seed: config.seed,
     steps: Array.from({ length: stepsDone }, (_, index) => {
       const row = byStep.get(`${id} ${index + 1}`);
-      return row ? { reward: row.reward, terms: weigh(row, config.reward) } : null;
+      return row ? { reward: row.reward, writtenTokens: row.writtenTokens, terms: weigh(row, config.reward) } : null;
     }),
   });
 }
@@ -84,6 +88,7 @@ export async function viewStudy(db: Tx, studyId: string) {
     name,
     status: statusOf(runs),
     seeds: study.seeds,
+    warnings: comparisonWarnings(runs.filter(({ config }) => config.seed === runs[0]?.config.seed)),
     pauseReason: runs.find(({ pauseReason }) => pauseReason)?.pauseReason ?? null,
     isOverBudget: runs.some(({ pauseCause }) => pauseCause === "budget"),
     budgetUsd: runs[0]?.config.budgetUsd ?? null,

@@ -8,6 +8,9 @@ import {
   learnsPlaybook,
   plural,
   type Stretch,
+  type Terms,
+  weigh,
+  weighsTasks,
 } from "@trainwright/core";
 import type { Tx } from "../client.ts";
 import { loadRun } from "../store/runs.ts";
@@ -15,25 +18,21 @@ import { type Side, viewSide } from "./comparison.ts";
 import { viewPlaybooks } from "./playbooks.ts";
 import { viewHeldOut } from "./runs.ts";
 
-async function stretchOf(db: Tx, side: Side): Promise<Stretch | null> {
-  const { runId, from, to, whole } = await viewSide(db, side);
+/** Null if it has no scored episode. */
+export async function stretchOf(db: Tx, side: Side): Promise<Stretch | null> {
+  const { runId, from, to, whole, config } = await viewSide(db, side);
   if (!whole) return null;
-  const [seen] = await db.$queryRaw<
-    [{ beat: number; read: number; learningRate: number | null; models: string[] | null }]
-  >`
-    SELECT avg(coalesce(e.uplift > 0, false)::int::float8) AS beat, avg(e."usedBaselines"::int::float8) AS read,
-      percentile_disc(0.5) WITHIN GROUP (ORDER BY e."learningRate") AS "learningRate",
-      array_agg(j."baseModel") FILTER (WHERE j."baseModel" IS NOT NULL) AS models
-    FROM "Group" g JOIN "Episode" e ON e."groupId" = g.id LEFT JOIN "Job" j ON j.id = e."jobId"
-    WHERE g."runId" = ${runId} AND g.step BETWEEN ${from} AND ${to} AND e.status = 'scored'`;
-  const habits: Stretch["habits"] = {
-    "submitted a valid job": whole.validShare,
-    "beat the baseline": seen.beat,
-    "read the baselines": seen.read,
+  const rows = await db.episode.findMany({
+    where: { status: "scored", group: { runId, step: { gte: from, lte: to } } },
+    omit: { draftJson: true, reportJson: true, failures: true },
+    include: { job: { select: { id: true, baseModel: true } } },
+  });
+  const rates = rows.flatMap(({ learningRate }) => learningRate ?? []).sort((a, b) => a - b);
+  return {
+    ...{ from, to, reward: whole.reward, margin: whole.margin },
+    episodes: rows.map((row) => ({ ...row, terms: weigh(row as Terms, config.reward) })),
+    learningRate: rates[(rates.length - 1) >> 1] ?? null,
   };
-  for (const model of seen.models ?? [])
-    habits[`chose ${model}`] = (habits[`chose ${model}`] ?? 0) + 1 / whole.episodes;
-  return { ...whole, from, to, habits, learningRate: seen.learningRate };
 }
 
 /** A few sentences on what the agent learned, or on how it did. None before its first step. */
@@ -60,5 +59,9 @@ export async function viewSummary(db: Tx, runId: string): Promise<string[]> {
     start &&
     end &&
     `On ${config.heldOutFamilies.join(" and ")}, which it never trained on, it went from ${formatScore(start.reward)} at checkpoint ${start.checkpoint} to ${formatScore(end.reward)} at checkpoint ${end.checkpoint}.`;
-  return [...describeLearning(first, last), ...(heldOut ? [heldOut] : [])];
+  const mix =
+    weighsTasks(config) &&
+    config.favourUntied &&
+    "The mix of tasks changed as it went, which moves the reward by itself.";
+  return [...describeLearning(first, last), ...(mix ? [mix] : []), ...(heldOut ? [heldOut] : [])];
 }

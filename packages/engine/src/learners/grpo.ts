@@ -15,27 +15,31 @@ async function update(
   { id: runId, config, stepsDone }: StoredRun,
   holder: Holder,
 ): Promise<AgentUpdate> {
-  const { db } = engine;
-  const trajectories = await trajectoriesOf(db, runId, stepsDone + 1);
+  const [{ db }, step] = [engine, stepsDone + 1];
+  const trajectories = await trajectoriesOf(db, runId, step, config.klPenalty > 0);
   const inputTokens = sum(trajectories.map(({ tokenIds }) => tokenIds.length));
   const backend = backendOf(engine, config, holder.signal);
   const costUsd = updateCostUsd(backend.prices, inputTokens);
   await reserve(engine, holder, runId, costUsd);
-  const onProgress = holder.progress.phase("updating", `the agent for step ${stepsDone + 1}`);
+  const onProgress = holder.progress.phase("updating", `the agent for step ${step}`);
   onProgress(0, trajectories.length);
-  const updated = await backend.policy().update(await checkpointDigest(db, runId, stepsDone), trajectories, onProgress);
-  await recordCost(db, { kind: "update", runId, step: stepsDone + 1, inputTokens, costUsd });
+  const reference = config.klPenalty > 0 ? await checkpointDigest(db, runId, 0) : undefined;
+  const latest = await checkpointDigest(db, runId, stepsDone);
+  const updated = await backend.policy().update(latest, trajectories, { step, reference, onProgress });
+  await recordCost(db, { kind: "update", runId, step, inputTokens, costUsd });
   return updated;
 }
 
-async function trajectoriesOf(db: Db, runId: string, step: number): Promise<Trajectory[]> {
+/** An episode with no advantage has no gradient but that of a KL penalty. */
+async function trajectoriesOf(db: Db, runId: string, step: number, hasKlPenalty: boolean): Promise<Trajectory[]> {
   const episodes = await db.episode.findMany({
     where: { group: { runId, step } },
     orderBy: [{ group: { number: "asc" } }, { number: "asc" }],
   });
   const trajectories: Trajectory[] = [];
   for (const { id, advantage } of episodes) {
-    if (advantage) trajectories.push({ ...joinTurns(turnsIn(await loadHistory(db, id))), advantage });
+    if (advantage === null || (advantage === 0 && !hasKlPenalty)) continue;
+    trajectories.push({ ...joinTurns(turnsIn(await loadHistory(db, id))), advantage });
   }
   return trajectories;
 }

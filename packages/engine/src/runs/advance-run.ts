@@ -6,11 +6,13 @@ import {
   groupSizeOf,
   InputError,
   instanceReward,
+  learnsFromReward,
   mayGoOn,
   modeOf,
   playsInstances,
   strategyOf,
   trainedScores,
+  withTokenPenalty,
 } from "@trainwright/core";
 import {
   completeRun,
@@ -93,12 +95,13 @@ async function scoreEpisodes(tx: Tx, run: StoredRun): Promise<string[]> {
     const report = group.instance === null ? undefined : await reportOn(tx, run, group, job);
     if (report === null) continue;
     const trained = job && trainedScores(job, requireTask(tasks, job.task).timeLimitSeconds);
-    const breakdown = report
+    const earned = report
       ? instanceReward(report, job?.post ?? null)
       : computeReward({ attempts, valid: job !== null, trained }, run.config.reward);
     // Its strategy and failures are stored now, so that no page has to read transcripts.
     const events = await loadTranscript(tx, id);
     const strategy = strategyOf(events, job && (await filesOf(tx, job.id)));
+    const breakdown = withTokenPenalty(earned, strategy.writtenTokens ?? 0, run.config.reward);
     const failures = failuresOf(events, job ? errorsOf(job) : []).map(storableText);
     await scoreEpisode(
       tx,
@@ -130,7 +133,10 @@ async function closeGroups(tx: Tx, run: StoredRun): Promise<string | null> {
       await replayErrored(tx, id, groupSize);
       continue;
     }
-    const { advantages, hasSignal } = groupAdvantages(episodes.map(({ reward }) => reward));
+    const { advantages, hasSignal } = groupAdvantages(
+      episodes.map(({ reward }) => reward),
+      learnsFromReward(run.config) && run.config.normalizeAdvantages,
+    );
     const ranked = episodes.map((episode, index) => ({ id: episode.id, advantage: advantages[index] }));
     await finishGroup(tx, id, { hasSignal, episodes: ranked });
     if (episodes.every(({ status }) => status === "errored")) failure = episodes.at(-1)?.error ?? null;

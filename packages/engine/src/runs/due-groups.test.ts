@@ -31,3 +31,23 @@ test("an evaluation plays one checkpoint, on the same tasks whatever its seed", 
     ]);
   }
 });
+
+test.each<[RunConfigInput, [string, number][], number]>([
+  [{ taskWeights: ["a=3"] }, [], 30],
+  [
+    { favourUntied: true },
+    [
+      ["a", 0.1],
+      ["b", 0.9],
+    ],
+    4,
+  ],
+  [{ mode: "evaluate", taskWeights: ["a=3"] }, [], 20],
+])("with %j and the chances %j, a task gets about %i groups of 40, whatever the seed", (settings, chances, count) => {
+  for (const seed of [0, 1, 2]) {
+    const config = RunConfig.parse({ steps: 1, groupsPerStep: 40, seed, ...settings });
+    const started = { played: 0, heldOutCheckpoints: [], untiedChances: new Map(chances) };
+    const groups = dueGroups({ config, stepsDone: 0 }, TASKS, started);
+    expect(Math.abs(groups.filter(({ task }) => task === "a").length - count)).toBeLessThanOrEqual(2);
+  }
+});

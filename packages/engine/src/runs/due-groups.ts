@@ -1,6 +1,7 @@
-import { deriveSeed, groupsToStart, hasInstances, instanceFor, learnsFromReward } from "@trainwright/core";
+import { deriveSeed, groupsToStart, hasInstances, instanceFor, learnsFromReward, weighsTasks } from "@trainwright/core";
 import type { NewGroup, StoredRun } from "@trainwright/db";
 import { type Task, taskInTurn } from "@trainwright/tasks";
+import { taskByShare } from "./task-shares.ts";
 
 type Tasks = Record<"played" | "heldOut", Pick<Task, "name" | "family">[]>;
 
@@ -8,6 +9,7 @@ interface Started {
   played: number;
   /** One for each held-out group. */
   heldOutCheckpoints: number[];
+  untiedChances?: Map<string, number>;
 }
 
 /**
@@ -37,8 +39,10 @@ export function dueGroups(
   const inTurn = config.suite ? tasks.played.map(({ name }) => ({ name, family: name })) : tasks.played;
   const played = Array.from({ length: groupsToStart(config, stepsDone, started.played) }, (_, index) => {
     const turn = started.played + index;
-    const { name } = taskInTurn(inTurn, offset + turn);
-    const instance = hasInstances(name) ? instanceFor(config, Math.floor(turn / inTurn.length), false) : undefined;
+    const [{ name }, round] = weighsTasks(config)
+      ? [taskByShare(inTurn, config, started.untiedChances ?? new Map(), offset + turn), turn]
+      : [taskInTurn(inTurn, offset + turn), Math.floor(turn / inTurn.length)];
+    const instance = hasInstances(name) ? instanceFor(config, round, false) : undefined;
     return { number: turn + 1, task: name, instance, checkpoint, isHeldOut: false };
   });
   return [...heldOut, ...played];

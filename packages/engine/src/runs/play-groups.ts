@@ -5,6 +5,7 @@ import { chooseTasks, knownTasks, type RunTasks } from "@trainwright/tasks";
 import { learnerOf } from "../learners/index.ts";
 import { dueGroups } from "./due-groups.ts";
 import type { DueWork } from "./modes/mode.ts";
+import { untiedChances } from "./task-shares.ts";
 
 /** The tasks that the run began with, even if their families have since gained others. */
 export async function tasksPlayedBy(tx: Tx, { config, taskVersions }: StoredRun): Promise<RunTasks<TaskSummary>> {
@@ -18,6 +19,7 @@ export async function playGroups(tx: Tx, run: StoredRun): Promise<DueWork | "don
   const started = {
     played: await tx.group.count({ where: { runId, isHeldOut: false } }),
     heldOutCheckpoints: heldOut.map(({ checkpoint }) => checkpoint),
+    untiedChances: await untiedChances(tx, run),
   };
   const [tasks, learner] = [await tasksPlayedBy(tx, run), learnerOf(config)];
   const scoring = await learner.scoringGroups?.(tx, run, tasks);

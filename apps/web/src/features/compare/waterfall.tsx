@@ -36,7 +36,8 @@ export function Waterfall({ sides }: { sides: SideView[] }) {
 
 export function WaterfallBars({ names, before, after }: { names: string[]; before: Whole; after: Whole }) {
   const { terms, change } = rewardChange(before.terms, after.terms);
-  const levels = [0, 1, 2, 3, 4].map((count) => before.reward + sum(TERMS.slice(0, count).map((term) => terms[term])));
+  const shown = TERMS.filter((term) => term !== "verbosity" || before.terms[term] || after.terms[term]);
+  const levels = [0, ...shown].map((_, count) => before.reward + sum(shown.slice(0, count).map((term) => terms[term])));
   const [least, greatest] = [Math.min(0, ...levels), Math.max(0.01, ...levels)];
   const percent = (value: number) => `${(100 * value) / (greatest - least)}%`;
   const row = (name: string, color: ChartColor | null, start: number, end: number, figure: ReactNode) => (
@@ -63,7 +64,7 @@ export function WaterfallBars({ names, before, after }: { names: string[]; befor
     <table className="w-full">
       <tbody>
         {row(`Reward of ${names[0]}`, "reward", 0, before.reward, formatScore(before.reward, 3))}
-        {TERMS.map((term, index) =>
+        {shown.map((term, index) =>
           row(term, term, Number(levels[index]), Number(levels[index + 1]), <Change value={terms[term]} digits={3} />),
         )}
         {row(`Reward of ${names[1]} `, "reward", 0, after.reward, formatScore(after.reward, 3))}

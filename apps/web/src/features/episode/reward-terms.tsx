@@ -1,8 +1,8 @@
-import { formatScore, type RewardSettings, roundTogether } from "@trainwright/core";
+import { formatScore, type RewardSettings, roundTogether, type Terms } from "@trainwright/core";
 import { type Column, Table } from "~/ui/table.tsx";
 import { Term } from "~/ui/term.tsx";
 
-type Scores = Record<"reward" | "validation" | "quality" | "speed" | "penalty", number | null>;
+type Scores = Record<"reward" | keyof Terms, number | null>;
 
 interface Part {
   name: string;
@@ -31,6 +31,7 @@ export function RewardTerms({ scores, settings }: { scores: Scores; settings: Re
     { name: "Quality", value: scores.quality, weight: settings.qualityWeight },
     { name: "Speed", value: scores.speed, weight: settings.speedWeight },
     ...(scores.penalty ? [{ name: "No-attempt penalty", value: scores.penalty, weight: 1 }] : []),
+    ...(scores.verbosity ? [{ name: "Verbosity", value: scores.verbosity, weight: 1 }] : []),
   ];
   const parts = terms.map(({ value, weight }) => Number(value) * Number(weight));
   const adds = scores.reward === null ? [] : roundTogether(parts, Number(precise(scores.reward)), 3);

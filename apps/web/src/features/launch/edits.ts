@@ -29,6 +29,7 @@ const LEADING = [
   "playbook.start",
   "playbook.writer",
   "trainer",
+  "loss",
   "nodes.provider",
   "episode.brief",
 ];

@@ -2,6 +2,7 @@ import { Menu, MenuItem } from "~/ui/menu.tsx";
 
 const EXPORTS = {
   csv: "Episodes, as CSV",
+  parquet: "Episodes, as Parquet",
   jsonl: "Episodes and transcripts, as JSONL",
   md: "Retrospective, as Markdown",
   toml: "Config, as TOML",

@@ -6,7 +6,8 @@ import {
   playsInstances,
   stepScoreName,
   sum,
-  TERMS,
+  type Terms,
+  termsOf,
 } from "@trainwright/core";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
@@ -44,14 +45,12 @@ const WITH_CUT_OFF: Series<StepPoint>[] = [
   { name: "share cut off", color: "measure", dash: "1 3", isReference: true, value: ({ postCutOff }) => postCutOff },
 ];
 const ON_SELECTION = WITH_CUT_OFF.map((series) => ({ ...series, name: series.name.replace("hidden", "selection") }));
-const COMPONENTS = TERMS.map(
-  (term): Series<StepPoint> => ({
-    name: term,
-    color: term,
-    kind: term === "penalty" ? "area" : "stack",
-    value: ({ terms }) => terms?.[term],
-  }),
-);
+const component = (term: keyof Terms): Series<StepPoint> => ({
+  name: term,
+  color: term,
+  kind: term === "penalty" || term === "verbosity" ? "area" : "stack",
+  value: ({ terms }) => terms?.[term],
+});
 
 export function LearningCharts({ runId, config, curves: { steps, families }, axis }: ChartsProps) {
   const { validationWeight, qualityWeight, speedWeight } = config.reward;
@@ -66,7 +65,7 @@ export function LearningCharts({ runId, config, curves: { steps, families }, axi
         <ChartCard
           title="Components"
           aside={`Weighted ${validationWeight}, ${qualityWeight} and ${speedWeight}`}
-          series={COMPONENTS}
+          series={termsOf([config]).map(component)}
           {...shared}
         />
         <ChartCard

@@ -20,6 +20,7 @@ export function RunDetails({ run }: { run: Run }) {
       </div>
       <div className="flex min-w-0 flex-col gap-4">
         {run.baselines && <Baselines tasks={Object.entries(run.baselines).sort(([a], [b]) => a.localeCompare(b))} />}
+        {run.trackers.length > 0 && <Trackers trackers={run.trackers} />}
         <Settings run={run} />
       </div>
     </div>
@@ -39,6 +40,25 @@ function Baselines({ tasks }: { tasks: TaskScores[] }) {
   return (
     <Card title="Baselines" aside="Untrained hidden scores">
       <Table columns={columns} rows={tasks} keyOf={([task]) => task} />
+    </Card>
+  );
+}
+
+function Trackers({ trackers }: Pick<Run, "trackers">) {
+  return (
+    <Card title="Trackers">
+      {trackers.map(({ tracker, url, error, isBehind }) => (
+        <p key={tracker} className="wrap-anywhere">
+          {url ? (
+            <a href={url} className="link" rel="noreferrer">
+              {tracker}
+            </a>
+          ) : (
+            tracker
+          )}{" "}
+          is {isBehind ? "behind" : "up to date"}. {error}
+        </p>
+      ))}
     </Card>
   );
 }

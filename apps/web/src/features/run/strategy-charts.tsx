@@ -10,9 +10,14 @@ function choices(steps: StepPoint[], kind: "baseModels" | "primeRlKeys"): Series
   return names.map((name, index) => ({
     name,
     ...category(index),
-    value: (point) => (point[kind][name] ?? 0) / point.valid,
+    value: (point) => (point[kind][name] ?? 0) / point.validJobs,
   }));
 }
+
+const VALID: Series<StepPoint>[] = [
+  { name: "in the end", ...category(0), value: ({ validJobs, scored }) => validJobs / scored },
+  { name: "at the first attempt", ...category(1), value: ({ validAtOnce, scored }) => validAtOnce / scored },
+];
 
 const LEARNING_RATE: Series<StepPoint>[] = [
   ...measure<StepPoint>("median", ({ learningRates }) => learningRates?.[1]),
@@ -30,7 +35,16 @@ export function StrategyCharts({ curves: { steps }, axis }: ChartsProps) {
   const ofJobs = { ...shared, aside: "Share of valid jobs", scale: SCALES.share, hasLegend: true };
   const ofEpisodes = { ...shared, empty: "No step has finished yet." };
   return (
-    <div className="grid gap-4 md:grid-cols-2 lg:grid-cols-6 lg:*:col-span-2 lg:*:nth-[-n+2]:col-span-3">
+    <div className="grid gap-4 md:grid-cols-2 lg:grid-cols-6 lg:*:col-span-2 lg:*:nth-[-n+4]:col-span-3">
+      <ChartCard title="Valid jobs" aside="Share of episodes" series={VALID} scale={SCALES.share} {...ofEpisodes} />
+      <ChartCard
+        title="Tokens written"
+        aside="Mean"
+        series={measure<StepPoint>("tokens", (point) => point.writtenTokens)}
+        scale={SCALES.any}
+        {...shared}
+        empty="No episode's tokens have been counted."
+      />
       <ChartCard title="Base model" series={choices(steps, "baseModels")} {...ofJobs} />
       <ChartCard
         title="[prime_rl] keys"
@@ -48,7 +62,7 @@ export function StrategyCharts({ curves: { steps }, axis }: ChartsProps) {
       <ChartCard title="Learning rate" aside="Of valid jobs" series={LEARNING_RATE} scale={SCALES.log} {...shared} />
       <ChartCard
         title="Attempts"
-        aside="Mean"
+        aside="Of episodes that submitted"
         series={measure<StepPoint>("attempts", (point) => point.attempts)}
         scale={SCALES.any}
         {...ofEpisodes}

@@ -54,6 +54,7 @@ export function ArmsCard({ arms, against, aside }: { arms: Arm[]; against: numbe
       isMinor: true,
       cell: ({ from, to }) => (to > 0 ? [...new Set([from, to])].join("–") : "–"),
     },
+    { header: "Tokens written", isNumeric: true, isMinor: true, cell: (arm) => formatInterval(arm.writtenTokens, 0) },
     {
       header: "Reward",
       isNumeric: true,

@@ -87,6 +87,11 @@ function StudyView({ study }: { study: Study }) {
         <StudyControls study={study} />
       </PageHeader>
       {study.pauseReason && <Notice tone="bad">A run is paused. {study.pauseReason}</Notice>}
+      {study.warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
       <Stats
         items={{
           Arms: arms.length,

@@ -15,7 +15,7 @@ const SIGHTS = {
 test.each([
   [["reward", "hidden", "reference", "surface"]],
   [["hidden", "measure"]],
-  [["reward", "validation", "quality", "speed", "penalty", "surface"]],
+  [["reward", "validation", "quality", "speed", "penalty", "verbosity", "surface"]],
   [["measure", "reference", "surface"]],
   [["hidden", "stage-4"]],
   [["category-1", "category-2", "category-3", "category-4", "category-5", "surface"]],

@@ -8,6 +8,7 @@ export type ChartColor =
   | "quality"
   | "speed"
   | "penalty"
+  | "verbosity"
   | "reference"
   | "measure"
   | `stage-${1 | 2 | 3 | 4}`

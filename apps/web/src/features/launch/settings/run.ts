@@ -10,7 +10,6 @@ import {
   MAIN_MODES,
   NODE_SOURCES,
   PLAYBOOK_TASKS,
-  POLICY_LOSSES,
   PRESETS,
   SUITE_NAMES,
   TASK_SIZES,
@@ -20,6 +19,7 @@ import {
 import { API_MODELS, OPEN_MODELS } from "../choices.ts";
 import { API_SETTINGS, chargesForTraining, usesApi } from "./agent.ts";
 import { BASE_MODELS, BUDGET, POD_SETTINGS, POOL_SETTINGS, SLURM_SETTINGS, TRAINER } from "./compute.ts";
+import { OUTER_LOOP_SETTINGS } from "./outer-loop.ts";
 import { playbookSettings } from "./playbook.ts";
 import { number, only, type Sections, type Setting } from "./setting.ts";
 
@@ -140,21 +140,7 @@ function everySetting(
       ...POD_SETTINGS,
       ...SLURM_SETTINGS,
     ],
-    "Outer loop": [
-      number("groupsPerStep", "Groups per step", "Each group is one task."),
-      number("groupSize", "Group size", "Episodes that are compared with each other."),
-      ...only(
-        learnsFromReward,
-        number("maxStepsOffPolicy", "Steps off-policy", "How stale a group may be. 0 is synchronous."),
-      ),
-      ...only(trainsWeights, number("learningRate", "Learning rate", "0 makes a control run."), {
-        path: "loss",
-        label: "Loss",
-        hint: "ppo clips the ratio at 1 ± 0.2.",
-        kind: "one",
-        options: POLICY_LOSSES,
-      }),
-    ],
+    "Outer loop": OUTER_LOOP_SETTINGS,
     Playbook: playbookSettings(isFork),
     Agent: [
       {
@@ -232,6 +218,7 @@ function everySetting(
       number("reward.attemptDecay", "Attempt decay", "Multiplies validation for each extra attempt."),
       number("reward.upliftShare", "Uplift share", "Of quality. The rest is the hidden score."),
       number("reward.noAttemptPenalty", "No-attempt penalty", "For never submitting."),
+      number("reward.tokenPenalty", "Token penalty", "For each thousand tokens that the agent writes."),
     ],
   };
 }
