@@ -17,7 +17,7 @@ import {
 } from "@trainwright/core";
 import { LIVE_POD } from "@trainwright/db";
 import { DEFAULT_RETRY, type Engine, work } from "@trainwright/engine";
-import { drawFromReasoningGym, RUNTIME } from "@trainwright/services";
+import { drawFromReasoningGym, playTaskset, RUNTIME } from "@trainwright/services";
 import { pino } from "pino";
 import { table } from "../../apps/cli/src/output.ts";
 import { until } from "../support/until.ts";
@@ -84,6 +84,7 @@ async function play({ api, db, bus, addresses }: Stack, seed: number, trainer: T
       sandbox: SANDBOX,
       trackers: {},
       reasoningGym: drawFromReasoningGym,
+      verifiers: playTaskset,
       log: pino({ level: "warn" }, process.stderr),
     },
     policy: { url: `${url}/policy`, token: "-", priceUsdPerMillionTokens: 0 },

@@ -87,5 +87,6 @@ export const OPT_IN: Record<string, Check> = Object.fromEntries([
   optIn("reasoning-gym"),
   optIn("research"),
   optIn("skyrl"),
+  optIn("tasksets"),
   optIn("verifiers"),
 ]);

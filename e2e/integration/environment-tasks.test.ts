@@ -129,7 +129,7 @@ test("a generator's items are kept apart by split, follow from the home's secret
   const add = (generator: string, more = {}) =>
     app.api.tasks.addGenerator({ name: "sums", generator, baseModels, ...more });
   await expect(add("few")).rejects.toThrow("only 50 different questions");
-  await expect(add("open")).rejects.toThrow("no single right answer");
+  await expect(add("open")).rejects.toThrow("gives no answers");
   await expect(add("sums", { options: { operators: "__import__" } })).rejects.toThrow("must be a number");
   const added = await add("sums");
   expect([added, await add("sums")]).toMatchObject([

@@ -181,7 +181,7 @@ test("a sandbox that does not confine fails its self-test, and with none we say 
 test("where the kernel does not limit memory, the worker does", async () => {
   const noLimits = "import resource, runpy; resource.setrlimit = lambda *_: None";
   const script = `${noLimits}; runpy.run_path(${JSON.stringify(RUNNER)}, run_name="__main__")`;
-  const start = () => new SandboxedProcess((cwd) => spawn(programs.python, ["-c", script], { cwd }), true);
+  const start = () => new SandboxedProcess((cwd) => spawn(programs.python, ["-c", script], { cwd }), "", true);
   await expect(ask({ name: "watched", start }, doing('[b"x" * (600 << 20), time.sleep(60)]'))).rejects.toThrow(
     "went past its memory limit of 512 MB",
   );

@@ -6,7 +6,7 @@ import { type Db, type Eval, type RunStatus, UNFINISHED_JOB } from "@trainwright
 import { type Engine, work } from "@trainwright/engine";
 import { checkpointFolder, jobModelFolder } from "@trainwright/exports";
 import { type Bus, connectBus } from "@trainwright/queue";
-import { drawFromReasoningGym, RUNTIME } from "@trainwright/services";
+import { drawFromReasoningGym, playTaskset, RUNTIME } from "@trainwright/services";
 import { pino } from "pino";
 import { test as base, expect, onTestFinished } from "vitest";
 import { Scorer } from "../../packages/engine/src/evals/scorer.ts";
@@ -30,6 +30,7 @@ interface WorkerOptions {
   keepsSpareSandbox?: boolean;
   tinkerUrl?: string;
   reasoningGym?: Engine["reasoningGym"];
+  verifiers?: Engine["verifiers"];
   disk?: Engine["disk"];
   webhook?: Engine["webhook"];
   trackers?: Engine["trackers"];
@@ -87,6 +88,7 @@ export class App {
       bus: this.bus,
       sandbox,
       reasoningGym: options.reasoningGym ?? drawFromReasoningGym,
+      verifiers: options.verifiers ?? playTaskset,
       log: pino({ level: process.env.TEST_LOG_LEVEL ?? "silent" }),
       policy: { url: policyUrl, token, priceUsdPerMillionTokens: 0 },
       tinkerUrl: options.tinkerUrl,

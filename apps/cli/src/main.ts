@@ -264,10 +264,11 @@ uploading(
   command(
     task,
     "add <file>",
-    "make a task from a file of inputs and answers, hf:OWNER/NAME, an environment (FILE.py), or reasoning-gym:NAME",
+    "make a task from a file of inputs and answers, hf:OWNER/NAME, an environment (FILE.py), reasoning-gym:NAME or verifiers:TASKSET",
   ),
 )
-  .addOption(repeated("--option <key=value>", "for reasoning-gym: a number, true or false in its config"))
+  .addOption(repeated("--option <key=value>", "for reasoning-gym or verifiers: a setting in its config"))
+  .option("--package <spec>", "for verifiers: the taskset's package, as pip takes it")
   .requiredOption("--name <name>", "the task's name")
   .option("--preview", "show how the file reads, and save nothing")
   .action(tasks("add"));

@@ -2,7 +2,7 @@ import copy
 import random
 
 import pytest
-from lookup_job import SYSTEM_PROMPT, TOOLS, job_spec, play, run_job
+from lookup_job import SYSTEM_PROMPT, TOOLS, Environment, job_spec, play, run_job
 
 from trainwright_runtime.errors import JobCrashError
 from trainwright_runtime.models.chat import ChatFormat
@@ -36,6 +36,28 @@ def test_trained_ids_are_the_sampled_ids_and_each_turn_extends_the_last(base, mo
     tokenizer = base.chat.tokenizer
     long = [rollout.row.token_ids for rollout in rollouts if len(turns[rollout.row]) > 1]
     assert any(tokenizer.encode(tokenizer.decode(ids), add_special_tokens=False) != ids for ids in long)
+
+
+@pytest.mark.parametrize(("max_turns", "roles", "is_cut_off"), [(6, "suauaua", False), (2, "suauau", True)])
+def test_an_environment_that_talks_back_gets_each_reply_until_it_ends_or_turns_run_out(
+    base, monkeypatch, max_turns, roles, is_cut_off
+):
+    scored = []
+
+    def answer(_, call):
+        if call["op"] == "respond":
+            state = call["state"] + "!"
+            return {"outputs": [None if state == "{}!!!" else "Ana"], "state": state}
+        return "Ben" if call["op"] == "prompt" else scored.append(call) or 0
+
+    monkeypatch.setattr(Environment, "answer", answer)
+    reply = base.chat.reply_ids({"role": "assistant", "content": "Gus"})
+    monkeypatch.setattr(Sampler, "turn", lambda _, rows: [row.give(reply) or reply for row in rows])
+    spec = job_spec(max_turns=max_turns, groups_per_step=1)
+    rollouts = play(base, spec.model_copy(update={"talks": True}))
+    assert {"".join(message["role"][0] for message in call["messages"]) for call in scored} == {roles}
+    assert {(call["state"], "cut_off" in call["messages"][-1]) for call in scored} == {("{}!!" + "!" * (not is_cut_off), is_cut_off)}
+    assert "Ana" in base.chat.tokenizer.decode(rollouts[0].row.token_ids)
 
 
 def test_a_conversation_reads_as_its_template_would_render_it(base):

@@ -62,6 +62,8 @@ class JobSpec(Body):
     system_prompt: str
     tools: list[Json]
     thinking: bool = False
+    # Whether the environment answers a reply with no call, in the user's turn.
+    talks: bool = False
     max_context_tokens: int = Field(gt=0)
     time_limit_seconds: float = Field(gt=0)
     token_limit: int | None = Field(default=None, gt=0)

@@ -6,9 +6,15 @@ import { DEFAULT_TIMING, Pool } from "@trainwright/compute";
 import { connectDb } from "@trainwright/db";
 import { DEFAULT_RETRY, type Engine, work } from "@trainwright/engine";
 import { openTrackers } from "@trainwright/exports/trackers";
-import { openSandbox, removeAbandonedWorkspaces } from "@trainwright/harness";
+import { removeAbandonedWorkspaces } from "@trainwright/harness";
 import { connectBus } from "@trainwright/queue";
-import { drawFromReasoningGym, namedTrackers } from "@trainwright/services";
+import {
+  drawFromReasoningGym,
+  namedTrackers,
+  playTaskset,
+  readEnv as readSettings,
+  sandboxWithPackages,
+} from "@trainwright/services";
 import { pino } from "pino";
 import manifest from "../package.json" with { type: "json" };
 import { readEnv, wholeEnv } from "./env.ts";
@@ -61,8 +67,9 @@ const pool = new Pool(db, {
 });
 const engine: Engine = {
   log,
-  sandbox: await openSandbox({ bwrap: env.SANDBOX_BWRAP, python: env.SANDBOX_PYTHON }),
+  sandbox: await sandboxWithPackages(readSettings(), { bwrap: env.SANDBOX_BWRAP, python: env.SANDBOX_PYTHON }),
   reasoningGym: drawFromReasoningGym,
+  verifiers: playTaskset,
   db,
   pool,
   bus: connectBus(env.REDIS_URL, (err) => log.warn({ err }, "Redis failed")),

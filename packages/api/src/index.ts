@@ -72,3 +72,4 @@ export type AppRouter = typeof appRouter;
 
 export const createCaller = createCallerFactory(appRouter);
 export type Api = ReturnType<typeof createCaller>;
+export { defaultModels, keepDrawn } from "./routers/tasks.ts";

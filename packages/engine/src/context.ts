@@ -4,7 +4,7 @@ import type { RetryPolicy } from "@trainwright/core";
 import type { Tracker } from "@trainwright/exports/trackers";
 import type { Sandbox } from "@trainwright/harness";
 import type { Bus } from "@trainwright/queue";
-import type { Draw, Drawn } from "@trainwright/tasks";
+import type { Draw, Drawn, PlayTaskset } from "@trainwright/tasks";
 import type { Logger } from "pino";
 
 /** About two minutes in all: long enough for a runtime to restart. */
@@ -15,6 +15,7 @@ export interface Engine extends AgentServices {
   log: Logger;
   sandbox: Sandbox;
   reasoningGym(draw: Draw): Promise<Drawn>;
+  verifiers: PlayTaskset;
   pool: Pool;
   webhook: { url?: string; stallSeconds: number };
   /** Those that are turned on, by name. */

@@ -6,6 +6,7 @@ import {
   ENVIRONMENT_ID,
   type Files,
   InputError,
+  keepsLiveState,
   methodsOf,
   primeRlToml,
   suitsPrimeRl,
@@ -36,6 +37,7 @@ vf-eval ${ENVIRONMENT_ID} -m MODEL -n 8 --client.base-url URL --client.api-key-v
 export function verifiersExport(task: TaskOutline, files: Files, seed: number): Files {
   const config = checkJobConfig(files, task.limits);
   if (!config.ok) throw new InputError(config.errors.join("; "));
+  if (keepsLiveState(files)) throw new InputError("A job with start() or respond() cannot be exported.");
   if (!suitsPrimeRl(files)) {
     throw new InputError(
       `Only a job of one grpo stage can be exported, and this one is ${methodsOf(files).join(", then ")}.`,

@@ -1,4 +1,6 @@
 /** Reads a user's environment file as a task. All of its code runs in the sandbox. */
+
+import { readdir } from "node:fs/promises";
 import {
   ENVIRONMENT_FILE,
   type EnvironmentRequest,
@@ -25,6 +27,7 @@ import { probeJob } from "./probe.ts";
 import { type Demonstration, environmentsIn, withJobEnvironment } from "./sandbox/job-environment.ts";
 import { runCode } from "./sandbox/run-code.ts";
 import type { Sandbox } from "./sandbox/sandboxes.ts";
+import { declaredPackages } from "./script-header.ts";
 
 const COUNTS = { dev: 40, selection: 100, hidden: SIZES.full.hiddenItems };
 /** How many examples are drawn at a time, and at most, in search of different ones. */
@@ -36,7 +39,8 @@ const READ_CONSTANTS = `import contextlib, io, json
 with contextlib.redirect_stdout(io.StringIO()):
     import environment
 names = ("DESCRIPTION", "SYSTEM_PROMPT", "TOOLS")
-print(json.dumps({name: value for name in names if (value := getattr(environment, name, None)) is not None}))`;
+found = {name: value for name in names if (value := getattr(environment, name, None)) is not None}
+print(json.dumps({**found, "talks": callable(getattr(environment, "respond", None))}))`;
 
 const FunctionSchema = z.object({
   name: z.string().regex(/^[\w-]{1,64}$/, "must be letters, digits, - and _"),
@@ -44,6 +48,7 @@ const FunctionSchema = z.object({
   parameters: z.record(z.string(), z.unknown()).default({}),
 });
 const Constants = z.object({
+  talks: z.boolean(),
   DESCRIPTION: z.string().trim().min(1).max(20_000),
   SYSTEM_PROMPT: z.string().max(20_000).default(""),
   // OpenAI's two APIs write a function with and without a wrapper.
@@ -73,16 +78,16 @@ async function differentExamples(environment: JobEnvironment): Promise<number[]>
 }
 
 /** At most half of the different examples are held out, so that jobs have the rest to train on. */
-function dealExamples(different: number[], hasTools: boolean) {
+function dealExamples(different: number[], hasTurns: boolean) {
   const found = `make_example() gave only ${plural(different.length, "different prompt")} in ${DRAWS.most} draws`;
   const hasTooFew = different.length < LEAST_PROMPTS;
-  if (hasTooFew && !hasTools)
+  if (hasTooFew && !hasTurns)
     throw new InputError(`${found}. A task needs ${LEAST_PROMPTS}, so that some can be kept out of training.`);
   const examples = hasTooFew ? numbersFrom(0, DRAWS.batch) : different;
   const hidden = Math.min(COUNTS.hidden, Math.floor(examples.length / 3));
   const selection = Math.min(COUNTS.selection, Math.floor(examples.length / 6));
   const warning = hasTooFew
-    ? `${found}, so hidden items cannot be told by their prompts. Unless the tools' worlds are many, jobs will train on them.`
+    ? `${found}, so hidden items cannot be told by their prompts. Unless the worlds behind them are many, jobs will train on them.`
     : hidden < COUNTS.hidden && `${found}, so there are only ${hidden} hidden items, and scores will be rough.`;
   // The first prompts that come up are the commonest, so they are dealt out in turn.
   const turn = (places: number[]) => examples.filter((_, index) => places.includes(index % 6));
@@ -116,7 +121,10 @@ async function drawItems(environment: JobEnvironment, examples: number[]): Promi
         ? { name: call.name, arguments: JSON.parse(call.arguments), result: String(steps[turn + 1]?.content) }
         : [];
     });
-    return { index, prompt: String(prompts[place]), calls, answer };
+    const exchanges = steps.flatMap(({ role, content }, turn) =>
+      role === "user" ? { reply: String(steps[turn - 1]?.content), response: content } : [],
+    );
+    return { index, prompt: String(prompts[place]), calls, ...(exchanges.length > 0 && { exchanges }), answer };
   });
 }
 
@@ -128,12 +136,26 @@ async function tryReward(task: Task, environment: JobEnvironment, items: DrawnIt
       const { reward } = await playRollout(task, environment, item, async () => ({ role: "assistant", content }));
       if (reward !== null && (reward < 0 || reward > 1))
         throw new InputError(`reward() returned ${reward}. A task's must be from 0 to 1.`);
-      if (content && task.tools.length === 0 && reward !== 1) unpaid++;
+      if (content && task.limits.maxTurns === 1 && reward !== 1) unpaid++;
     }
   }
   return unpaid > 0
     ? [`On ${unpaid} of ${plural(items.length, "item")}, the item's own answer earns less than 1.`]
     : [];
+}
+
+/** Every package that these bring, with its version, so that the eval stays the same on any worker and at any time. */
+async function pinned(sandbox: Sandbox, requirements: string[]): Promise<string[]> {
+  const names = await readdir(String(await sandbox.install?.(requirements)));
+  return names
+    .flatMap(
+      (name) =>
+        name
+          .match(/^(.+)-(.+)\.dist-info$/)
+          ?.slice(1)
+          .join("==") ?? [],
+    )
+    .sort();
 }
 
 export async function inspectEnvironment(
@@ -142,11 +164,24 @@ export async function inspectEnvironment(
   seed: number,
 ): Promise<{ source: EnvironmentSource; warnings: string[] }> {
   const files = { [ENVIRONMENT_FILE]: code };
-  const { printed, error } = await runCode(sandbox, files, READ_CONSTANTS, SIZES.full.limits.memoryMb);
+  const declared = declaredPackages(code);
+  const packages = declared.length > 0 ? await pinned(sandbox, declared) : undefined;
+  const { printed, error } = await runCode(sandbox, files, READ_CONSTANTS, SIZES.full.limits.memoryMb, packages);
   if (error) throw new InputError(error);
   const constants = parseInput(Constants, JSON.parse(printed), "The file's constants");
   const texts = { description: constants.DESCRIPTION, systemPrompt: constants.SYSTEM_PROMPT, tools: constants.TOOLS };
-  const source: EnvironmentSource = { name, baseModels, code, seed, ...texts, dev: [], selection: [], hidden: [] };
+  const source: EnvironmentSource = {
+    name,
+    baseModels,
+    code,
+    seed,
+    packages,
+    talks: constants.talks || undefined,
+    ...texts,
+    dev: [],
+    selection: [],
+    hidden: [],
+  };
   let task: Task;
   try {
     task = environmentTask(source);
@@ -161,7 +196,7 @@ export async function inspectEnvironment(
     );
 
   const dealt = await inSandbox(async (environment) => {
-    const examples = dealExamples(await differentExamples(environment), task.tools.length > 0);
+    const examples = dealExamples(await differentExamples(environment), task.limits.maxTurns > 1);
     for (const split of ["dev", "selection", "hidden"] as const)
       source[split] = await drawItems(environment, examples[split]);
     return examples;

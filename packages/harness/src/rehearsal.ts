@@ -10,6 +10,23 @@ function rawCall(name: string, text: string): AssistantMessage {
   return { ...say(""), tool_calls: [{ id: "call", type: "function", function: { name, arguments: text } }] };
 }
 
+/** It says the same until the conversation ends, so that respond() and reward() both see how that goes. */
+async function rehearseTalk(task: Task, example: number, opening: Message[], ask: Ask): Promise<void> {
+  for (const reply of ["", "I do not know."]) {
+    const messages = [...opening];
+    let state = "{}";
+    for (let turn = 0; turn < task.limits.maxTurns && messages.at(-1)?.role === "user"; turn++) {
+      const [result] = (await ask([{ op: "respond", example, state, reply }])) as [
+        { outputs: [string | null]; state: string },
+      ];
+      const [content] = result.outputs;
+      messages.push(say(reply), ...(content === null ? [] : [{ role: "user" as const, content }]));
+      state = result.state;
+    }
+    await ask([{ op: "reward", example, state, messages }]);
+  }
+}
+
 export async function rehearse(task: Task, example: number, opening: Message[], ask: Ask): Promise<void> {
   const score = (...endings: Message[][]) =>
     ask(endings.map((ending) => ({ op: "reward", example, messages: [...opening, ...ending] })));
@@ -25,6 +42,7 @@ export async function rehearse(task: Task, example: number, opening: Message[], 
 
   const devCalls = task.devExamples().flatMap(({ calls }) => calls);
   await score([say("")]);
+  if ((await ask([{ op: "talks", example }]))[0]) await rehearseTalk(task, example, opening, ask);
   await scoreAs("a reply that was cut off", [{ ...say("Well, I think that"), cut_off: true }]);
   for (const { name } of task.tools) {
     const call = devCalls.find((each) => each.name === name);

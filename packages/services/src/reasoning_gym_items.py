@@ -1,4 +1,4 @@
-"""Prints items of a reasoning-gym dataset as JSON. It runs in the package's own venv, and uses none of its scorers."""
+"""Prints items of a reasoning-gym dataset as JSON. It runs in the package's own venv."""
 
 import difflib
 import json

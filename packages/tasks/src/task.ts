@@ -19,6 +19,8 @@ import type { LabelledJobs } from "./sources/labelled/jobs.ts";
 export interface Example {
   prompt: string;
   calls: { name: string; arguments: ToolArguments; result: string }[];
+  /** Where the environment talks back: each reply before the last, and the user's turn after it. */
+  exchanges?: { reply: string; response: string }[];
   answer: string;
 }
 
@@ -48,6 +50,10 @@ export interface Task {
   tools: readonly Tool[];
   thinking: boolean;
   limits: JobLimits;
+  /** Whether its environment answers the model in the user's turn. */
+  talks?: boolean;
+  /** What its sandboxes can import besides the standard library, as pinned requirements. */
+  packages?: readonly string[];
   /** An environment is its own scorer. */
   scorer: Scorer | { kind: "environment" };
   source?: TaskSummary["source"];
@@ -106,9 +112,14 @@ const TURN_TOKENS = 8;
 
 /** Roughly how long a right rollout is, without the system prompt and the tools. */
 export function typicalRolloutTokens(task: Task): number {
-  const lengths = task.devExamples().map(({ prompt, calls, answer }) => {
-    const text = [prompt, answer, ...calls.flatMap((call) => [JSON.stringify(call.arguments), call.result])].join("");
-    return text.length / CHARS_PER_TOKEN + calls.length * CALL_TOKENS + TURN_TOKENS;
+  const lengths = task.devExamples().map(({ prompt, calls, exchanges = [], answer }) => {
+    const text = [
+      prompt,
+      answer,
+      ...exchanges.flatMap(Object.values),
+      ...calls.flatMap((call) => [JSON.stringify(call.arguments), call.result]),
+    ].join("");
+    return text.length / CHARS_PER_TOKEN + calls.length * CALL_TOKENS + (2 * exchanges.length + 1) * TURN_TOKENS;
   });
   return Math.round(mean(lengths) ?? 0);
 }

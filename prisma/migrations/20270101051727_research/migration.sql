@@ -1,3 +1,6 @@
+-- AlterEnum
+ALTER TYPE "TaskKind" ADD VALUE 'taskset';
+
 -- AlterTable
 ALTER TABLE "Episode" ADD COLUMN     "verbosity" DOUBLE PRECISION,
 ADD COLUMN     "writtenTokens" INTEGER;

@@ -8,12 +8,15 @@ import {
   parseToml,
   plural,
   Scorer,
+  TasksetRequest,
 } from "@trainwright/core";
 import { DatasetId, type FetchedDataset, fetchDataset, TaskSettings } from "@trainwright/tasks";
+import { addTaskset } from "../add-taskset.ts";
 import { waitForNodes } from "../launch-checks.ts";
 import { type OutputOptions, printProgress, printResult, table } from "../output.ts";
 import { readDataFile, readText, type TableOptions, tableChoiceOf } from "../read-files.ts";
-import { isLocal, loadOutline, TRAINING_SERVICES, withApi } from "../with-api.ts";
+import { refuseIfRemote } from "../remote.ts";
+import { isLocal, loadOutline, TRAINING_SERVICES, withApi, withServices } from "../with-api.ts";
 import { writeFiles } from "../write-files.ts";
 
 export interface ScorerOptions {
@@ -99,6 +102,7 @@ export async function items(name: string, options: OutputOptions): Promise<void>
 interface AddOptions extends UploadOptions {
   preview?: boolean;
   option?: string[];
+  package?: string;
 }
 
 function refuseFlags(options: AddOptions, kind: string, ...keys: (keyof AddOptions)[]): void {
@@ -175,6 +179,35 @@ function addGenerator(generator: string, options: AddOptions) {
   );
 }
 
+function addFromVerifiers(taskset: string, options: AddOptions) {
+  refuseIfRemote("A taskset is code that the server would run with no sandbox");
+  refuseFlags(
+    options,
+    "verifiers",
+    "scorer",
+    "tolerance",
+    "judge",
+    "inputColumn",
+    "answerColumn",
+    "seed",
+    "test",
+    "skipBadRows",
+    "sheet",
+    "headerRow",
+  );
+  const toml = parseToml((options.option ?? []).join("\n"));
+  if (!toml.ok) throw new InputError("--option takes KEY=VALUE, once for each key, with a value as in TOML.");
+  const request = parseInput(
+    TasksetRequest,
+    { ...options, taskset, options: toml.value, baseModels: options.baseModel },
+    "The task",
+  );
+  printProgress(`Installing ${taskset} with verifiers, and trying it. That takes a few minutes.`);
+  return withServices(["data"], ({ db }) =>
+    addTaskset(db, { ...request, baseModels: options.baseModel }, options.preview),
+  );
+}
+
 function withWorker<T>(work: (api: Api) => Promise<T>): Promise<T> {
   return withApi(TRAINING_SERVICES, async (connection) => {
     if (isLocal(connection)) await waitForNodes(connection);
@@ -183,9 +216,12 @@ function withWorker<T>(work: (api: Api) => Promise<T>): Promise<T> {
 }
 
 export async function add(file: string, options: AddOptions): Promise<void> {
-  const generator = file.match(/^reasoning-gym:(.*)/s)?.[1];
+  const [, library, id = ""] = file.match(/^(reasoning-gym|verifiers):(.*)/s) ?? [];
+  if (library !== "verifiers") refuseFlags(options, "anything but verifiers", "package");
   const fromFile = /\.py$/i.test(file) ? addEnvironment : addLabelled;
-  const task = await (generator === undefined ? fromFile(file, options) : addGenerator(generator, options));
+  const task = await (library
+    ? (library === "verifiers" ? addFromVerifiers : addGenerator)(id, options)
+    : fromFile(file, options));
   for (const warning of task.warnings) printProgress(`Warning: ${warning}`);
   const read = "rowsRead" in task ? (task as Awaited<ReturnType<typeof addLabelled>>) : undefined;
   const brief = (text: string) => JSON.stringify(text.length > 60 ? `${text.slice(0, 59)}…` : text).slice(1, -1);

@@ -80,13 +80,13 @@ def _play(
             is_out_of_turns = "tool_calls" in message and turn + 1 == stage.max_turns
             rollout.messages.append(message)
             rollout.truncated = reply[-1] not in chat.stop_ids or is_out_of_turns
-        calling = [r for r in playing if "tool_calls" in r.messages[-1] and not r.truncated]
-        results = environment.ask(list(map(_tools_call, calling)))() if calling else []
-        for rollout, result in zip(calling, results, strict=True):
-            _take_result(chat, spec, rollout, result)
-        going_on = [rollout for rollout in calling if not rollout.truncated]
+        waiting = [r for r in playing if (spec.talks or "tool_calls" in r.messages[-1]) and not r.truncated]
+        results = environment.ask(list(map(_next_call, waiting)))() if waiting else []
+        for rollout, result in zip(waiting, results, strict=True):
+            _take_result(chat, spec, rollout, result, is_last_turn=turn + 1 == stage.max_turns)
+        going_on = [r for r in waiting if r.messages[-1]["role"] != "assistant" and not r.truncated]
         if ended := [rollout for rollout in playing if rollout not in going_on]:
-            calls = [{"op": "reward", "example": r.example, "messages": r.messages_to_score()} for r in ended]
+            calls = [{"op": "reward", "example": r.example, "state": r.state, "messages": r.messages_to_score()} for r in ended]
             yield ended, environment.ask(calls)
         if not going_on:
             return
@@ -110,20 +110,23 @@ def _start_group(trained: Trained, spec: JobSpec, stage: Stage, example: int, pr
     return group
 
 
-def _tools_call(rollout: Rollout) -> Json:
-    calls = [call["function"] for call in rollout.messages[-1]["tool_calls"]]
-    return {"op": "tools", "example": rollout.example, "state": rollout.state, "calls": calls}
+def _next_call(rollout: Rollout) -> Json:
+    reply, place = rollout.messages[-1], {"example": rollout.example, "state": rollout.state}
+    if "tool_calls" in reply:
+        return {"op": "tools", **place, "calls": [call["function"] for call in reply["tool_calls"]]}
+    return {"op": "respond", **place, "reply": reply["content"]}
 
 
-def _take_result(chat: ChatFormat, spec: JobSpec, rollout: Rollout, result: Json) -> None:
-    """A rollout that has no room for its tools' outputs is truncated."""
-    replies = [
-        {"role": "tool", "tool_call_id": call["id"], "content": output}
-        for call, output in zip(rollout.messages[-1]["tool_calls"], result["outputs"], strict=True)
-    ]
+def _take_result(chat: ChatFormat, spec: JobSpec, rollout: Rollout, result: Json, *, is_last_turn: bool) -> None:
+    """A rollout that has no room or no turn left to answer the environment is truncated."""
     rollout.state = result["state"]
+    calls = rollout.messages[-1].get("tool_calls")
+    senders = [{"role": "tool", "tool_call_id": call["id"]} for call in calls] if calls else [{"role": "user"}]
+    if result["outputs"] == [None]:
+        return
+    replies = [sender | {"content": output} for sender, output in zip(senders, result["outputs"], strict=True)]
     ids = chat.continuation_ids(rollout.row.token_ids[-1], [rollout.messages[-1], *replies], spec.thinking)
     rollout.messages += replies
-    rollout.truncated = len(ids) >= rollout.row.room
+    rollout.truncated = is_last_turn or len(ids) >= rollout.row.room
     if not rollout.truncated:
         rollout.row.give(ids)

@@ -58,7 +58,7 @@ const layoutOf = ({ fileWork = doFileWork }: Context, input: z.infer<typeof Layo
   fileWork("layout", bytesOf(input.fileBase64), readingOf(input));
 
 /** Adding the same file again must change nothing, even if the machine has. */
-async function defaultModels({ db, hasGpu }: Context, name: string): Promise<string[]> {
+export async function defaultModels({ db, hasGpu }: Pick<Context, "db" | "hasGpu">, name: string): Promise<string[]> {
   const same = (await listTasks(db)).find((task) => task.name === name);
   if (same) return [...same.baseModels];
   const isFast =
@@ -93,8 +93,11 @@ function detailOf(task: Task) {
 async function addDrawn(context: Context, request: WorkerRequest, isPreview: boolean) {
   const drawn = await askWorker<DrawnTask>(context, request, DRAW_TIMEOUT_MS);
   if (!drawn) throw new InputError("No worker answers, and only a worker can draw this task's items.");
-  const { warnings, ...source } = drawn;
-  const [task] = (isPreview ? tasksIn(source) : await storeTasks(context.db, source)) as [Task];
+  return keepDrawn(context.db, drawn, isPreview);
+}
+
+export async function keepDrawn(db: Context["db"], { warnings, ...source }: DrawnTask, isPreview: boolean) {
+  const [task] = (isPreview ? tasksIn(source) : await storeTasks(db, source)) as [Task];
   return {
     ...detailOf(task),
     warnings,

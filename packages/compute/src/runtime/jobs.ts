@@ -19,6 +19,8 @@ export interface TrainingJob {
   systemPrompt: string;
   tools: ToolSchema[];
   thinking: boolean;
+  /** Whether the job answers a reply in the user's turn. */
+  talks?: boolean;
   maxContextTokens: number;
   timeLimitSeconds: number;
   tokenLimit?: number;

@@ -7,6 +7,8 @@ export interface Tool {
   name: string;
   description: string;
   parameters: z.ZodObject;
+  /** How the model is shown it, where an outside harness decides that. */
+  shownAs?: ToolSchema;
 }
 
 export interface ToolSchema {
@@ -15,7 +17,8 @@ export interface ToolSchema {
 }
 
 export function toolSchemas(tools: readonly Tool[]): ToolSchema[] {
-  return tools.map(({ name, description, parameters }) => {
+  return tools.map(({ name, description, parameters, shownAs }) => {
+    if (shownAs) return shownAs;
     const { $schema: _, ...schema } = z.toJSONSchema(parameters);
     return { type: "function", function: { name, description, parameters: schema } };
   });

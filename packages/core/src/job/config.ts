@@ -3,7 +3,7 @@ import { type Checked, check } from "../errors.ts";
 import { sum } from "../statistics.ts";
 import { parseToml } from "../toml.ts";
 import { DEFAULT_ENCODER, TFIDF } from "./classify.ts";
-import { type Files, JOB_FILE, readFile } from "./files.ts";
+import { ENVIRONMENT_FILE, type Files, JOB_FILE, readFile } from "./files.ts";
 
 export const JOB_METHODS = ["sft", "grpo"] as const;
 export type JobMethod = (typeof JOB_METHODS)[number];
@@ -173,5 +173,8 @@ export function methodsOf(files: Files): Method[] {
   return stages.map((stage) => z.object({ method: z.enum(ALL_METHODS) }).safeParse(stage).data?.method ?? "grpo");
 }
 
-/** prime-rl trains one stage of GRPO, and nothing else. */
-export const suitsPrimeRl = (files: Files): boolean => methodsOf(files).join() === "grpo";
+export const keepsLiveState = (files: Files): boolean =>
+  /^def (start\(\s*example\b|respond\()/m.test(readFile(files, ENVIRONMENT_FILE) ?? "");
+
+/** prime-rl trains one stage of GRPO, and nothing else. Its environment passes no state to respond() or reward(). */
+export const suitsPrimeRl = (files: Files): boolean => methodsOf(files).join() === "grpo" && !keepsLiveState(files);

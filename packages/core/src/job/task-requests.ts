@@ -32,3 +32,15 @@ export const GeneratorRequest = z.object({
   scorer: Scorer.optional(),
 });
 export type GeneratorRequest = z.infer<typeof GeneratorRequest>;
+
+export const TasksetRequest = z.object({
+  name: TaskName,
+  baseModels: TaskBaseModels,
+  taskset: z.string().regex(/^[\w-]{1,100}$/, "must be the id of a taskset, such as glossary"),
+  package: z
+    .string("is needed: what pip would install the taskset from (--package)")
+    .regex(/^[^-]/, "must name a package"),
+  options: z.record(z.string(), z.json()).default({}),
+  description: z.string().trim().max(20_000).default(""),
+});
+export type TasksetRequest = z.infer<typeof TasksetRequest>;

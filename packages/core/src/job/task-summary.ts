@@ -12,7 +12,7 @@ export interface TaskSummary {
   datasetVersion?: number;
   items: number;
   /** Only for a task from an environment file, or from reasoning-gym. */
-  source?: "environment" | "generator";
+  source?: "environment" | "generator" | "taskset";
   /** 0 for a task with generated items: its jobs draw their own. */
   train: number;
   selection: number;

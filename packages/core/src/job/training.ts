@@ -43,9 +43,10 @@ export type JobStepReport = z.infer<typeof JobStepReport>;
 
 /** An example travels as its index: the sandbox draws it again from the job's seed. */
 export const EnvironmentCall = z.discriminatedUnion("op", [
-  z.object({ op: z.enum(["prompt", "demonstration"]), example: z.int() }),
+  z.object({ op: z.enum(["prompt", "demonstration", "talks"]), example: z.int() }),
   z.object({ op: z.literal("tools"), example: z.int(), state: z.string(), calls: z.array(FunctionCall) }),
-  z.object({ op: z.literal("reward"), example: z.int(), messages: z.array(Message) }),
+  z.object({ op: z.literal("respond"), example: z.int(), state: z.string(), reply: z.string() }),
+  z.object({ op: z.literal("reward"), example: z.int(), state: z.string().optional(), messages: z.array(Message) }),
 ]);
 /** With `redraw`, the example of that number is drawn from another seed. Only the worker sets it. */
 export type EnvironmentCall = z.infer<typeof EnvironmentCall> & { redraw?: number };

@@ -28,7 +28,7 @@ const plannedSteps = ({ configJson }: Pick<Job, "configJson">) =>
 export function labOf(engine: Engine, holder: Holder, { run, task, methods, episodeId, repeat, seed }: Bench): Lab {
   const { db, sandbox } = engine;
   return {
-    runCode: (files, code) => runCode(sandbox, { ...files, ...task.files }, code, task.limits.memoryMb),
+    runCode: (files, code) => runCode(sandbox, { ...files, ...task.files }, code, task.limits.memoryMb, task.packages),
     countTokens: (files) =>
       countTokens(sandbox, task, files, {
         methods,

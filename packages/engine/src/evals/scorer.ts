@@ -18,12 +18,20 @@ import {
   type Untrained,
 } from "@trainwright/db";
 import { environmentsIn, type Sandbox } from "@trainwright/harness";
-import { type Ask, type EvalOptions, type EvalResult, greedyModel, scoreHidden, type Task } from "@trainwright/tasks";
+import {
+  type Ask,
+  type EvalOptions,
+  type EvalResult,
+  greedyModel,
+  type PlayTaskset,
+  scoreHidden,
+  type Task,
+} from "@trainwright/tasks";
 import type { ProgressMeter } from "../work/progress.ts";
 import type { PaidCalls } from "./paid-model.ts";
 
 export interface ScorerContext {
-  engine: { db: Db; sandbox: Sandbox };
+  engine: { db: Db; sandbox: Sandbox; verifiers?: PlayTaskset };
   runtime: RuntimeClient;
   node: { priceUsdPerHour: number | null };
   /** With the items of `split` as its hidden items. */
@@ -126,6 +134,7 @@ export class Scorer {
     const result = await scoreHidden(task, ask, {
       ...options,
       open: environmentsIn(engine.sandbox),
+      verifiers: engine.verifiers,
       judge: paid?.judgeOf(task),
     });
     return { ...result, name, costUsd: timeCostUsd(node.priceUsdPerHour, result.seconds ?? 0) };

@@ -37,7 +37,7 @@ import {
   type Tx,
 } from "@trainwright/db";
 import { withJobEnvironment, withoutHeldOut } from "@trainwright/harness";
-import { mistakesIn, type Task, variantOfRun } from "@trainwright/tasks";
+import { mistakesIn, type Task, talksBack, variantOfRun } from "@trainwright/tasks";
 import type { Engine } from "../context.ts";
 import { PaidCalls } from "../evals/paid-model.ts";
 import { fetchModel, type Scored, Scorer, scoreLine, type Trained } from "../evals/scorer.ts";
@@ -225,12 +225,13 @@ export class Pipeline {
         methods: config.stages.map(({ method }) => method),
         onPrint: (text) => this.log.print(text),
       },
-      (unfiltered) => {
+      async (unfiltered) => {
         const environment = withoutHeldOut(unfiltered, task);
         return trainOnNode(
           runtime,
           {
             ...trainingJobOf(job, task, config, timeLimitSeconds),
+            talks: await talksBack(unfiltered, task),
             tokenLimit,
             stepLimit: job.stopAfter ?? undefined,
             fit: clock.fit(pointEvery, stop && CHECKS.shares),

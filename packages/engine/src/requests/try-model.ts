@@ -37,6 +37,7 @@ async function ask(engine: Engine, id: string, holder: Holder): Promise<void> {
     const [played] = await task.evaluator(task, [{ answer: "", index: 0, ...item } as Item], {
       ask,
       open: environmentsIn(engine.sandbox),
+      verifiers: engine.verifiers,
     });
     return { messages: played?.messages.slice(2) ?? [], cutOff: played?.answer === null };
   };

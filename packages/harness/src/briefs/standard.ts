@@ -52,7 +52,12 @@ export function standardSections(context: BriefContext) {
   };
 }
 
-function taskLines({ description, vocabulary, systemPrompt, labelled }: Task): string[] {
+const TALKING = `The environment answers the model in the user's turn, so yours must too:
+- start(example) returns a rollout's state, which may be any object. call_tool gets it, and so does reward(example, messages, state).
+- respond(example, state, reply) gets each reply with no call. It returns the user's next turn, or None to end. The same replies must always give the same turns.
+- For SFT, solve(example, call, say) plays with say(reply), which returns what respond does.`;
+
+function taskLines({ description, vocabulary, systemPrompt, labelled, talks, packages }: Task): string[] {
   const lists = Object.entries(vocabulary).map(([name, words]) => `All ${name}: ${JSON.stringify(words)}`);
   const data = labelled
     ? [
@@ -63,6 +68,8 @@ function taskLines({ description, vocabulary, systemPrompt, labelled }: Task): s
     description,
     ...lists,
     ...data,
+    ...(talks ? [TALKING] : []),
+    ...(packages ? [`Your code may also import these packages: ${packages.join(", ")}.`] : []),
     `The model's system prompt, in training and in the eval: ${JSON.stringify(systemPrompt)}`,
   ];
 }
@@ -114,9 +121,12 @@ function matchingRule(scorer: Task["scorer"]): string {
   return "equal the answer, ignoring letter case, spacing and a closing full stop. Any other word makes it wrong";
 }
 
-function evalLines({ scorer, limits, itemCounts }: Task): string[] {
+function evalLines({ scorer, limits, itemCounts, talks }: Task): string[] {
+  const judged = talks
+    ? "It plays until the environment ends the conversation. That"
+    : "Its first reply with no call is its answer. That whole reply";
   return [
-    `It has ${plural(itemCounts.hidden, "item")}. The model decodes greedily, for up to ${plural(limits.maxTurns, "turn")} of ${plural(limits.maxTokens, "token")}. Its first reply with no call is its answer. That whole reply must ${matchingRule(scorer)}.`,
+    `It has ${plural(itemCounts.hidden, "item")}. The model decodes greedily, for up to ${plural(limits.maxTurns, "turn")} of ${plural(limits.maxTokens, "token")}. ${judged} must ${matchingRule(scorer)}.`,
   ];
 }
 
@@ -135,11 +145,15 @@ function variedExamples(task: Task): Example[] {
   return chosen;
 }
 
-function exampleText({ prompt, calls, answer }: Example): string {
+function exampleText({ prompt, calls, exchanges = [], answer }: Example): string {
   const quoted = (text: string) =>
     JSON.stringify(text.slice(0, EXAMPLES.maxChars)) + (text.length > EXAMPLES.maxChars ? " (cut short)" : "");
   const steps = calls.map((call) => `  ${call.name}(${JSON.stringify(call.arguments)}) returns ${quoted(call.result)}`);
-  return [`User: ${quoted(prompt)}`, ...steps, ...(answer ? [`  Answer: ${quoted(answer)}`] : [])].join("\n");
+  const turns = exchanges.flatMap(({ reply, response }) => [
+    `  Model: ${quoted(reply)}`,
+    `  User: ${quoted(response)}`,
+  ]);
+  return [`User: ${quoted(prompt)}`, ...steps, ...turns, ...(answer ? [`  Answer: ${quoted(answer)}`] : [])].join("\n");
 }
 
 function saneRates(facts: ModelFacts): Record<JobMethod, string> {

@@ -11,7 +11,7 @@ import {
 } from "@trainwright/core";
 import type { JobEnvironment, OpenEnvironment, Task } from "@trainwright/tasks";
 import { z } from "zod";
-import type { Sandbox } from "./sandboxes.ts";
+import { type Sandbox, withRunner } from "./sandboxes.ts";
 
 export type { JobEnvironment };
 
@@ -19,11 +19,15 @@ const MAX_QUOTED_CHARS = 200;
 
 const Solved = z.object({
   prompt: z.string(),
-  calls: z.array(z.object({ name: z.string(), arguments: z.string(), output: z.string() })),
+  calls: z.array(
+    z
+      .union([z.object({ name: z.string(), arguments: z.string() }), z.object({ reply: z.string() })])
+      .and(z.object({ output: z.string() })),
+  ),
   answer: z.string(),
 });
 
-/** What SFT trains on. `steps` holds each call and its result. */
+/** What SFT trains on. `steps` holds each call and its result, and each reply but the last with the user's turn after it. */
 export interface Demonstration {
   prompt: string;
   steps: Message[];
@@ -34,7 +38,9 @@ const RESULTS = {
   prompt: z.string(),
   demonstration: Solved,
   tools: z.object({ outputs: z.array(z.string()), state: z.string() }),
+  respond: z.object({ outputs: z.tuple([z.string().nullable()]), state: z.string() }),
   reward: z.number(),
+  talks: z.boolean(),
 };
 export const Reply = z
   .union([
@@ -44,7 +50,7 @@ export const Reply = z
   .and(z.object({ printed: z.string() }));
 
 export interface SandboxedJob {
-  task: Pick<Task, "tools" | "limits" | "files" | "instance">;
+  task: Pick<Task, "tools" | "limits" | "files" | "instance" | "packages" | "talks">;
   files: Files;
   seed: number;
   /** Its stages', which decide the functions that it must define. By default they are read from job.toml. */
@@ -54,19 +60,18 @@ export interface SandboxedJob {
   onPrint?(text: string): void;
 }
 
-export async function withJobEnvironment<T>(
+export function withJobEnvironment<T>(
   sandbox: Sandbox,
   { task, files, seed, methods = methodsOf(files), isProbe = false, onPrint }: SandboxedJob,
   work: (environment: JobEnvironment) => Promise<T>,
 ): Promise<T> {
   const { callSeconds, memoryMb } = task.limits;
-  const forGrpo = task.tools.length > 0 ? ["call_tool", "reward"] : ["reward"];
+  const forGrpo = [...(task.tools.length > 0 ? ["call_tool"] : []), "reward", ...(task.talks ? ["respond"] : [])];
   const required = ["make_example", ...(methods.includes("grpo") ? forGrpo : [])];
   const tools = Object.fromEntries(task.tools.map(({ name, parameters }) => [name, Object.keys(parameters.shape)]));
-  const runner = sandbox.start();
-  try {
+  return withRunner(sandbox, task.packages, async (runner) => {
     await runner.load({ ...files, ...task.files }, { seed, callSeconds, memoryMb, required, tools, isProbe });
-    return await work(async (calls, timeoutSeconds) => {
+    return work(async (calls, timeoutSeconds) => {
       const request = JSON.stringify(calls.map((call) => withCheckedTools(task, call)));
       const { line, seconds } = await runner.exchange(request, timeoutSeconds);
       const { results, sandboxSeconds } = readReply(line, calls, onPrint);
@@ -77,9 +82,7 @@ export async function withJobEnvironment<T>(
         sandboxSeconds: Math.max(sandboxSeconds, seconds),
       };
     });
-  } finally {
-    await runner.close();
-  }
+  });
 }
 
 /** For rollouts that are played side by side. The runner answers one batch at a time, so theirs take turns. */
@@ -101,6 +104,11 @@ function demonstrationOf(task: SandboxedJob["task"], { prompt, calls, answer }: 
     throw new JobCrash(`Every example must be a row of the pool, and this is none: ${example}`);
   }
   const steps = calls.flatMap(({ output, ...call }, turn): Message[] => {
+    if ("reply" in call)
+      return [
+        { role: "assistant", content: call.reply },
+        { role: "user", content: output },
+      ];
     const checked = checkToolCall(task.tools, call);
     if ("error" in checked) throw new JobCrash(`solve() made a call that the eval would refuse. ${checked.error}`);
     const id = `call_${turn}_0`;

@@ -21,12 +21,25 @@ const PythonLayout = z.object({
   extensions: z.array(z.string()),
 });
 
-export type PythonFiles = Omit<z.infer<typeof PythonLayout>, "extensions"> & { libraries: string[] };
+export type PythonFiles = Omit<z.infer<typeof PythonLayout>, "extensions"> &
+  Record<"libraries" | "wheelLibraries", string[]>;
 
-function listLibraries(python: string, extensions: string[]) {
+/** What the manylinux standard lets a wheel expect of the system, beyond the C library. */
+const OF_WHEELS = [
+  "libstdc++.so.6",
+  "libgcc_s.so.1",
+  "libz.so.1",
+  "libm.so.6",
+  "libdl.so.2",
+  "librt.so.1",
+  "libpthread.so.0",
+  "libutil.so.1",
+];
+
+function listLibraries(python: string, extensions: string[], names: string[] = []) {
   if (process.platform === "darwin") return run("otool", ["-L", python, ...extensions]);
   // It is what ldd does, but once for all the files. They are named from their folder, as LD_PRELOAD splits at spaces.
-  const LD_PRELOAD = extensions.map((path) => `./${basename(path)}`).join(" ");
+  const LD_PRELOAD = [...extensions.map((path) => `./${basename(path)}`), ...names].join(" ");
   const env = { LD_TRACE_LOADED_OBJECTS: "1", LD_PRELOAD } as unknown as NodeJS.ProcessEnv;
   return run(python, ["--version"], { cwd: dirname(extensions[0] ?? python), env });
 }
@@ -38,8 +51,13 @@ export async function pythonFiles(python: string): Promise<PythonFiles> {
   // Asked twice: through a venv or a link, Python reports other folders than it does when run directly.
   const { extensions, ...layout } = await describe((await describe(python)).executable);
 
-  // It fails if any one file is static, but still lists the rest.
-  const listing = await listLibraries(layout.executable, extensions).catch((error: { stdout?: string }) => error);
-  const found = (listing.stdout ?? "").matchAll(/^\s+(?:\S+ => )?(\/.*) \((?:0x|compatibility)/gm);
-  return { ...layout, libraries: [...new Set([...found].map(([, path = ""]) => normalize(path))), "/etc/ld.so.cache"] };
+  async function librariesOf(...asked: [extensions: string[], names?: string[]]): Promise<string[]> {
+    // It fails if any one file is static, but still lists the rest.
+    const listing = await listLibraries(layout.executable, ...asked).catch((error: { stdout?: string }) => error);
+    const found = (listing.stdout ?? "").matchAll(/^\s+(?:\S+ => )?(\/.*) \((?:0x|compatibility)/gm);
+    return [...new Set([...found].map(([, path = ""]) => normalize(path)))];
+  }
+  const libraries = [...(await librariesOf(extensions)), "/etc/ld.so.cache"];
+  const wheelLibraries = (await librariesOf([], OF_WHEELS)).filter((path) => !libraries.includes(path));
+  return { ...layout, libraries, wheelLibraries };
 }

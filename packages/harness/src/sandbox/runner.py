@@ -26,6 +26,12 @@ MAX_MESSAGE_CHARS = 1000
 MAX_PRINTED_BYTES = 256_000
 MAX_SOLVE_CALLS = 1000
 SOLVE_PARAMETERS = ("example", "call")
+MAX_LIVE_STATES = 2048
+# A large package takes seconds of CPU to import.
+IMPORT_SECONDS = 40
+# Packages look for a home, and numeric ones would start threads.
+PACKAGE_SETTINGS = {"HOME": "/nowhere", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+IMPORT_HINT = "The sandbox has only the standard library, and any packages that the task's file names in a PEP 723 header."
 STRICT_JSON = json.JSONEncoder(allow_nan=False)
 
 # Each tool's parameters, in order.
@@ -58,8 +64,11 @@ class Printed(io.BytesIO):
 
 class Environment:
     def __init__(
-        self, seed: int, call_seconds: float, memory_mb: int, required: list[str], tools: Tools, is_probe: bool
+        self, seed: int, call_seconds: float, memory_mb: int, required: list[str], tools: Tools, is_probe: bool, packages: str
     ) -> None:
+        self.packages = packages
+        # By the example and the moves that led to them. Rollouts that have made the same moves each have one.
+        self.live_states: dict[str, list[object]] = {}
         self.required = required
         self.tools = tools
         self.is_probe = is_probe
@@ -80,15 +89,21 @@ class Environment:
 
     def load(self) -> None:
         random.seed(self.seed)
-        self.module = self._guarded(__import__, "environment")
+        self.module = self._guarded(__import__, "environment", may_import=True)
         if missing := [name for name in self.required if not callable(getattr(self.module, name, None))]:
             raise JobError(f"environment.py must define {', '.join(missing)}.")
+        # A job may have helpers of these names, which are not ours to call.
+        start, self.talks = self._parameters("start"), len(self._parameters("respond")) == 3
+        if "respond" in self.required and not self.talks:
+            raise JobError("respond() must take three parameters: example, state and reply.")
+        self.has_start = start == ("example",) or (self.talks and len(start) == 1)
+        self.is_live = self.talks or self.has_start
         self.is_loaded = True
 
     def run(self, code: str) -> None:
         """Loads nothing first, so that it works beside an environment.py that is still broken."""
         compiled = self._guarded(partial(compile, dont_inherit=True), code, f"{WORKSPACE}<code>", "exec")
-        self._guarded(exec, compiled, {"__name__": "__main__"})
+        self._guarded(exec, compiled, {"__name__": "__main__"}, may_import=True)
 
     def answer(self, call: dict[str, Any]) -> object:
         if call["op"] == "run":
@@ -96,17 +111,60 @@ class Environment:
             return None
         if not self.is_loaded:
             self.load()
+        if call["op"] == "talks":
+            return self.talks
         # Each call gets a copy of its own.
         example = marshal.loads(self.packed_example(call["example"], call.get("redraw", 0)))
+        origin = f"{self.seed}/{call['example']}/{call.get('redraw', 0)}"
         if call["op"] == "prompt":
             return example["prompt"]
         if call["op"] == "demonstration":
-            return self._demonstration(example)
+            return self._demonstration(example, origin)
+        if self.is_live:
+            return self._answer_live(example, origin, call)
         if call["op"] == "reward":
             return self._reward(example, call["messages"])
         state = json.loads(call["state"])
         outputs = [each.get("error") or self._call_tool(example, state, each) for each in call["calls"]]
         return {"outputs": outputs, "state": self._as_json(state, "The state that call_tool() keeps")}
+
+    def _answer_live(self, example: object, origin: str, call: dict[str, Any]) -> object:
+        """The state stays here. What travels is the rollout's moves, from which a new sandbox can build it again."""
+        moves = json.loads(call.get("state", "{}")).get("moves", [])
+        state = self._take_state(example, origin, moves)
+        if call["op"] == "reward":
+            return self._reward(example, call["messages"], *([state] if len(self._parameters("reward")) > 2 else []))
+        outputs = []
+        for move in call["calls"] if call["op"] == "tools" else [{"reply": call["reply"]}]:
+            outputs.append(self._move(example, state, f"{origin}/{len(moves)}", move))
+            moves.append(move)
+        if len(self.live_states) == MAX_LIVE_STATES:
+            del self.live_states[next(iter(self.live_states))]
+        self.live_states.setdefault(origin + json.dumps(moves), []).append(state)
+        return {"outputs": outputs, "state": json.dumps({"moves": moves})}
+
+    def _take_state(self, example: object, origin: str, moves: list[dict[str, Any]]) -> object:
+        if kept := self.live_states.pop(key := origin + json.dumps(moves), []):
+            if len(kept) > 1:
+                self.live_states[key] = kept[1:]
+            return kept[0]
+        random.seed(origin)
+        state = self._guarded(self.module.start, example) if self.has_start else {}
+        for number, move in enumerate(moves):
+            self._move(example, state, f"{origin}/{number}", move)
+        return state
+
+    def _move(self, example: object, state: object, seed: str, move: dict[str, Any]) -> str | None:
+        # Games draw from the global generator, and other rollouts' moves come between a rollout's own.
+        random.seed(seed)
+        if "reply" not in move:
+            # The job may change its arguments, and they must replay as they came.
+            return move.get("error") or self._call_tool(example, state, json.loads(json.dumps(move)))
+        return as_turn(self._guarded(self.module.respond, example, state, move["reply"]))
+
+    def _parameters(self, function: str) -> tuple[str, ...]:
+        code = getattr(getattr(self.module, function, None), "__code__", None)
+        return code.co_varnames[: code.co_argcount] if code else ()
 
     def _draw_example(self, index: int, redraw: int) -> bytes:
         seed = f"{self.seed}/{index}/{redraw}" if redraw else f"{self.seed}/{index}"
@@ -119,21 +177,35 @@ class Environment:
             raise JobError('make_example() must return a dict whose "prompt" is a string.')
         return marshal.dumps(json.loads(self._as_json(example, "The dict that make_example() returns")))
 
-    def _demonstration(self, example: dict[str, Any]) -> dict[str, object]:
+    def _demonstration(self, example: dict[str, Any], origin: str) -> dict[str, object]:
         prompt, solve = example["prompt"], getattr(self.module, "solve", None)
-        code = getattr(solve, "__code__", None)
+        parameters = self._parameters("solve")
+        may_say = self.talks and len(parameters) == 3
         # A job with no tools may have a helper of that name, which is not ours to call.
-        if not callable(solve) or not (
-            self.tools or (code and code.co_varnames[: code.co_argcount] == SOLVE_PARAMETERS)
-        ):
+        if not callable(solve) or not (self.tools or may_say or parameters == SOLVE_PARAMETERS):
             if not isinstance(example.get("answer"), str):
                 raise JobError(
                     'For sft, define solve(), or have make_example() return a dict whose "answer" is a string.'
                 )
             return {"prompt": prompt, "calls": [], "answer": example["answer"]}
         calls: list[dict[str, str]] = []
-        answer = self._guarded(solve, example, partial(self._call_for_solver, marshal.dumps(example), {}, calls))
-        return {"prompt": prompt, "calls": calls, "answer": as_text(answer, "solve")}
+        packed = marshal.dumps(example)
+        state = self._take_state(marshal.loads(packed), origin, []) if self.is_live else {}
+        endings: list[str] = []
+
+        def say(reply: str) -> str | None:
+            if endings or len(calls) == MAX_SOLVE_CALLS:
+                raise JobError("solve() went on after the conversation had ended, or never ends it.")
+            turn = as_turn(self.module.respond(marshal.loads(packed), state, as_text(reply, "solve")))
+            if turn is None:
+                endings.append(reply)
+            else:
+                calls.append({"reply": reply, "output": turn})
+            return turn
+
+        call = partial(self._call_for_solver, packed, state, calls)
+        answer = self._guarded(solve, example, call, *([say] if may_say else []))
+        return {"prompt": prompt, "calls": calls, "answer": endings[0] if endings else as_text(answer, "solve")}
 
     def _call_for_solver(
         self, example: bytes, state: object, calls: list[dict[str, str]], name: str, arguments: dict[str, object]
@@ -164,8 +236,8 @@ class Environment:
             raise JobError(f"{subject} passes through JSON, where the key {key} would become a string. Use str keys.")
         return text
 
-    def _reward(self, example: object, messages: object) -> float:
-        reward = self._guarded(self.module.reward, example, messages)
+    def _reward(self, example: object, messages: object, *state: object) -> float:
+        reward = self._guarded(self.module.reward, example, messages, *state)
         # A Fraction or a Decimal is a number too.
         if not hasattr(reward, "__float__"):
             raise JobError(f"reward() must return a number, not {type(reward).__name__}.")
@@ -175,9 +247,9 @@ class Environment:
             raise JobError(f"reward() returned {shown}; it must be a finite number.")
         return float(number)
 
-    def _guarded(self, function: Callable[..., Any], *arguments: object) -> Any:
+    def _guarded(self, function: Callable[..., Any], *arguments: object, may_import: bool = False) -> Any:
         # Only the worker can tell sleep from a wait for a core, so here only CPU time counts.
-        signal.setitimer(signal.ITIMER_PROF, self.call_seconds)
+        signal.setitimer(signal.ITIMER_PROF, self.call_seconds + (IMPORT_SECONDS if may_import and self.packages else 0))
         try:
             return function(*arguments)
         except BaseException as error:
@@ -198,6 +270,8 @@ class Environment:
             cause = f"{type(error).__name__}: {error.msg}"
         elif isinstance(error, MemoryError):
             cause = f"the job went past its memory limit of {self.memory_mb} MB."
+        elif isinstance(error, ModuleNotFoundError):
+            cause = f"ModuleNotFoundError: {error}. {IMPORT_HINT}"
         elif isinstance(error, JobError):
             cause = str(error)
         else:
@@ -210,6 +284,10 @@ def as_text(value: object, function: str) -> str:
     if not isinstance(value, str):
         raise JobError(f"{function}() must return a string, not {type(value).__name__}.")
     return value
+
+
+def as_turn(value: object) -> str | None:
+    return None if value is None else as_text(value, "respond")
 
 
 def as_float(number: Any) -> float:
@@ -256,6 +334,9 @@ def serve() -> None:
     replies.write("ready\n")
 
     sys.path.insert(0, WORKSPACE)
+    if environment.packages:
+        sys.path.append(environment.packages)
+        os.environ.update(PACKAGE_SETTINGS)
     for line in requests:
         started = time.process_time()
         reply: dict[str, object]

@@ -42,9 +42,10 @@ export class SandboxedProcess {
   private failure: Error | undefined;
   private wake = () => {};
 
-  /** `watchesMemory` is for kernels that do not enforce the runner's own limit. */
+  /** `packages` is a folder to import from. `watchesMemory` is for kernels that do not enforce the runner's own limit. */
   constructor(
     spawnIn: (workspace: string) => ChildProcessWithoutNullStreams,
+    private readonly packages = "",
     private readonly watchesMemory = false,
   ) {
     const child = spawnIn(this.workspace);
@@ -66,7 +67,9 @@ export class SandboxedProcess {
 
   async load(files: Files, { seed, callSeconds, memoryMb, required, tools, isProbe }: RunnerSettings): Promise<void> {
     await fillWorkspace(this.workspace, files);
-    this.child.stdin.write(`${JSON.stringify([seed, callSeconds, memoryMb, required, tools, isProbe])}\n`);
+    this.child.stdin.write(
+      `${JSON.stringify([seed, callSeconds, memoryMb, required, tools, isProbe, this.packages])}\n`,
+    );
     await this.readLine(START_SECONDS, new SandboxFailure("The sandbox did not start in time."));
     this.isStarted = true;
     this.runnerPid = innermostOf(Number(this.child.pid));

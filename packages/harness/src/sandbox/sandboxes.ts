@@ -15,14 +15,32 @@ const OPTIONS = { env: { PYTHONHASHSEED: "0" } as NodeJS.ProcessEnv, detached: t
 
 export interface Sandbox {
   name: string;
-  /** Starts runner.py, confined, with an empty workspace as its only folder. */
-  start(): SandboxedProcess;
+  /** Starts runner.py, confined, with an empty workspace and any folder of packages as its only ones. */
+  start(packages?: string): SandboxedProcess;
+  /** Returns a folder that has these packages. */
+  install?(requirements: readonly string[]): Promise<string>;
 }
 
 export interface SandboxPrograms {
   bwrap: string;
   python: string;
 }
+
+/** Runs `work` with a runner that can import these packages. */
+export async function withRunner<T>(
+  sandbox: Sandbox,
+  packages: readonly string[] = [],
+  work: (runner: SandboxedProcess) => Promise<T>,
+): Promise<T> {
+  const runner = sandbox.start(packages.length > 0 ? await sandbox.install?.(packages) : undefined);
+  try {
+    return await work(runner);
+  } finally {
+    await runner.close();
+  }
+}
+
+const forPackages = (python: PythonFiles, folder?: string) => (folder ? [folder, ...python.wheelLibraries] : []);
 
 const installedIn = ({ folders }: PythonFiles) =>
   folders
@@ -39,18 +57,23 @@ export function bubblewrap(bwrap: string, python: PythonFiles): Sandbox {
     ...DEVICES.map((path) => ["--dev-bind", path, path]),
     ...["runner.py", "confine.py"].map((name) => ["--ro-bind", join(HERE, name), `/${name}`]),
   ].flat();
-  function spawnIn(workspace: string) {
+  const spawnWith = (packages?: string) => (workspace: string) => {
+    const more = forPackages(python, packages).flatMap((path) => ["--ro-bind-try", path, path]);
     const inside = ["--ro-bind", workspace, "/workspace", "--remount-ro", "/", "--chdir", "/workspace"];
-    return spawn(bwrap, [...fixed, ...inside, executable, ...FLAGS, "/runner.py"], OPTIONS);
-  }
-  return { name: "bubblewrap and seccomp", start: () => new SandboxedProcess(spawnIn) };
+    return spawn(bwrap, [...fixed, ...more, ...inside, executable, ...FLAGS, "/runner.py"], OPTIONS);
+  };
+  return { name: "bubblewrap and seccomp", start: (packages) => new SandboxedProcess(spawnWith(packages), packages) };
 }
 
 /** It needs no user namespace, and so works in a container and on Ubuntu 24.04. */
-export function landlock({ executable, folders, libraries }: PythonFiles): Sandbox {
-  const spawnIn = (cwd: string) =>
-    spawn(executable, [...FLAGS, RUNNER, ...folders, ...libraries, ...DEVICES], { ...OPTIONS, cwd });
-  return { name: "Landlock and seccomp", start: () => new SandboxedProcess(spawnIn) };
+export function landlock(python: PythonFiles): Sandbox {
+  const { executable, folders, libraries } = python;
+  const spawnWith = (packages?: string) => (cwd: string) =>
+    spawn(executable, [...FLAGS, RUNNER, ...folders, ...libraries, ...DEVICES, ...forPackages(python, packages)], {
+      ...OPTIONS,
+      cwd,
+    });
+  return { name: "Landlock and seccomp", start: (packages) => new SandboxedProcess(spawnWith(packages), packages) };
 }
 
 export function seatbelt(python: PythonFiles): Sandbox {
@@ -71,11 +94,11 @@ export function seatbelt(python: PythonFiles): Sandbox {
     RUNNER,
   ];
   const hidden = under(installedIn(python));
-  function spawnIn(cwd: string) {
+  const spawnWith = (packages?: string) => (cwd: string) => {
     const profile = `(version 1) (deny default) (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "kern.os"))
       (allow process-exec ${under(own)}) (allow file-read-metadata) (allow file-write-data (literal "/dev/null"))
-      (allow file-read* (literal "/") ${under([...readable, cwd])}) ${hidden && `(deny file-read* ${hidden})`}`;
+      (allow file-read* (literal "/") ${under([...readable, cwd, ...forPackages(python, packages)])}) ${hidden && `(deny file-read* ${hidden})`}`;
     return spawn("/usr/bin/sandbox-exec", ["-p", profile, python.executable, ...FLAGS, RUNNER], { ...OPTIONS, cwd });
-  }
-  return { name: "Seatbelt", start: () => new SandboxedProcess(spawnIn, true) };
+  };
+  return { name: "Seatbelt", start: (packages) => new SandboxedProcess(spawnWith(packages), packages, true) };
 }

@@ -16,8 +16,9 @@ export function withSpare(sandbox: Sandbox): Sandbox & { close(): Promise<void> 
     }
   }
   return {
-    name: sandbox.name,
-    start() {
+    ...sandbox,
+    start(packages) {
+      if (packages) return sandbox.start(packages);
       const taken = spare ?? sandbox.start();
       spare = undefined;
       clearTimeout(refill);

@@ -10,6 +10,7 @@ import { postgresDataFolder } from "../supervisor/home.ts";
 import { Installation } from "./cache.ts";
 import { ensureVenv } from "./python.ts";
 import { installStep } from "./step.ts";
+import { installTaskPackages } from "./task-packages.ts";
 
 const RATTLER = "py-rattler==0.30.0";
 const CONDA_INSTALL = fileURLToPath(new URL("conda_install.py", import.meta.url));
@@ -72,7 +73,14 @@ export async function sandboxPrograms(env: Env): Promise<SandboxPrograms> {
 
 export async function ensureSandbox(env: Env): Promise<{ programs: SandboxPrograms; sandbox: Sandbox }> {
   const programs = await sandboxPrograms(env);
-  return { programs, sandbox: await openSandbox(programs) };
+  return { programs, sandbox: await sandboxWithPackages(env, programs) };
+}
+
+export async function sandboxWithPackages(env: Env, programs: SandboxPrograms): Promise<Sandbox> {
+  return {
+    ...(await openSandbox(programs)),
+    install: (requirements) => installTaskPackages(env, programs.python, requirements),
+  };
 }
 
 export async function ensureLlamaServer(env: Env): Promise<string> {

@@ -63,6 +63,8 @@ export function sampledModel(
 interface Question {
   prompt: string;
   callTool(name: string, args: ToolArguments): string | Promise<string>;
+  /** The user's next turn, or null if this reply ends the conversation. */
+  respond?(reply: string): Promise<string | null>;
 }
 
 export async function converse(task: Task, item: Question, ask: Ask): Promise<Conversation> {
@@ -74,8 +76,12 @@ export async function converse(task: Task, item: Question, ask: Ask): Promise<Co
     const reply = await ask(messages);
     if (reply) messages.push(reply);
     if (!reply || reply.isCutOff) break;
-    if (!reply.tool_calls?.length) return { messages, answer: reply.content };
-    for (const call of reply.tool_calls) {
+    if (!reply.tool_calls?.length) {
+      const content = (await item.respond?.(reply.content)) ?? null;
+      if (content === null) return { messages, answer: reply.content };
+      messages.push({ role: "user", content });
+    }
+    for (const call of reply.tool_calls ?? []) {
       const checked = checkToolCall(task.tools, call.function);
       const content = "error" in checked ? checked.error : await item.callTool(checked.tool.name, checked.arguments);
       messages.push({ role: "tool", tool_call_id: call.id, content });

@@ -23,6 +23,17 @@ export interface Rollout extends Conversation {
   error?: string;
 }
 
+const talking = new WeakMap<JobEnvironment, Promise<boolean>>();
+
+/** Whether the file defines respond(). */
+export function talksBack(environment: JobEnvironment, { limits }: Pick<Task, "limits">): Promise<boolean> {
+  const ask = async () =>
+    (await environment([{ op: "talks", example: 0 }], limits.callSeconds * BACKSTOP_FACTOR)).results[0] === true;
+  const known = talking.get(environment) ?? ask();
+  talking.set(environment, known);
+  return known;
+}
+
 export async function playRollout(
   task: Task,
   environment: JobEnvironment,
@@ -32,20 +43,23 @@ export async function playRollout(
   const answer = async (call: EnvironmentCall) =>
     (await environment([call], task.limits.callSeconds * BACKSTOP_FACTOR)).results[0];
   let state = "{}";
-  async function callTool(...[name, args]: Parameters<CallTool>): Promise<string> {
-    const calls = [{ name, arguments: JSON.stringify(args) }];
-    const result = (await answer({ op: "tools", example, state, calls })) as { outputs: [string]; state: string };
+  async function move<Output>(call: EnvironmentCall): Promise<Output> {
+    const result = (await answer(call)) as { outputs: [Output]; state: string };
     state = result.state;
     return result.outputs[0];
   }
+  const callTool = (...[name, args]: Parameters<CallTool>) =>
+    move<string>({ op: "tools", example, state, calls: [{ name, arguments: JSON.stringify(args) }] });
+  const respond = async (reply: string) =>
+    (await talksBack(environment, task)) ? move<string | null>({ op: "respond", example, state, reply }) : null;
   let played: Conversation = { messages: [], answer: null };
   try {
-    played = await converse(task, { prompt, callTool }, ask);
+    played = await converse(task, { prompt, callTool, respond }, ask);
     const last = played.answer === null ? played.messages.at(-1) : undefined;
     const messages = played.messages.map((message) =>
       message === last ? { ...message, cut_off: true as const } : message,
     );
-    return { ...played, reward: Number(await answer({ op: "reward", example, messages })) };
+    return { ...played, reward: Number(await answer({ op: "reward", example, state, messages })) };
   } catch (error) {
     if (error instanceof JobCrash) return { ...played, reward: null, error: error.message };
     throw error;

@@ -3,6 +3,7 @@ import type { Item } from "../family.ts";
 import type { Task } from "../task.ts";
 import { type Ask, type Conversation, converse } from "./conversation.ts";
 import type { OpenEnvironment } from "./environment.ts";
+import type { PlayTaskset } from "./taskset.ts";
 
 export interface ScoredItem extends Conversation {
   item: Item;
@@ -18,6 +19,8 @@ export interface Examiner {
   onScored?(): void;
   /** For a task whose scorer is Python. */
   open?: OpenEnvironment;
+  /** For a task that verifiers plays and scores. */
+  verifiers?: PlayTaskset;
   /** For a task whose scorer is a judge. Without it, only a reply that equals the answer is right. */
   judge?(item: Item, reply: string): Promise<boolean>;
 }

@@ -26,7 +26,7 @@ export interface EvalResult extends Evaluation {
   scored: ScoredItem[];
 }
 
-export interface EvalOptions extends Pick<Examiner, "open" | "judge"> {
+export interface EvalOptions extends Pick<Examiner, "open" | "verifiers" | "judge"> {
   onProgress?(done: number, total: number): void;
   /** Either makes it a sample, which is the same for every model as far as it goes. */
   seconds?: number;

@@ -2,6 +2,7 @@
 import { formatScore, InputError, mean, normalize } from "@trainwright/core";
 import type { Task } from "../task.ts";
 import type { OpenEnvironment } from "./environment.ts";
+import type { Examiner } from "./evaluator.ts";
 
 const ITEMS = 100;
 /** Past this, one fixed answer is a large part of any score. */
@@ -17,11 +18,16 @@ const JUNK: Record<string, (prompt: string) => string> = {
 };
 
 /** Throws if the task's own code fails on one, as an untrained model will soon send it something like that. */
-export async function tryJunk(task: Task, open?: OpenEnvironment): Promise<{ junkScore: number; warnings: string[] }> {
-  const items = task.selectionItems().slice(0, ITEMS);
+export async function tryJunk(
+  task: Task,
+  open?: OpenEnvironment,
+  { count = ITEMS, verifiers }: { count?: number } & Pick<Examiner, "verifiers"> = {},
+) {
+  const items = task.selectionItems().slice(0, count);
   async function scoreOf(name: string, reply: (prompt: string) => string): Promise<number> {
     const scored = await task.evaluator(task, items, {
       open,
+      verifiers,
       ask: async (messages) => ({ role: "assistant", content: reply(messages[1]?.content ?? "") }),
     });
     const error = scored.find((each) => each.error)?.error;
@@ -37,10 +43,10 @@ export async function tryJunk(task: Task, open?: OpenEnvironment): Promise<{ jun
     if (score > 0) warnings.push(`${name} scores ${formatScore(score)}, so a model can gain without solving the task.`);
   }
   // A task from a file shows its majority baseline already.
-  const answers = task.labelled ? [] : items.map(({ answer }) => normalize(answer)).filter(Boolean);
+  const answers = task.labelled || count < ITEMS ? [] : items.map(({ answer }) => normalize(answer)).filter(Boolean);
   const countOf = (answer: string) => answers.filter((other) => other === answer).length;
   const [commonest] = answers.toSorted((a, b) => countOf(b) - countOf(a));
   const share = commonest ? countOf(commonest) / items.length : 0;
   if (share > FIXED_ANSWER_SHARE) warnings.push(`Always giving the commonest answer scores ${formatScore(share)}.`);
-  return { junkScore: Math.max(junkScore, share), warnings };
+  return { junkScore: Math.max(junkScore, share), replyScore: junkScore, warnings };
 }

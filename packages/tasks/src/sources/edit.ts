@@ -61,7 +61,8 @@ export function deleteTask(db: Db, name: string): Promise<void> {
     await refuseIfBusy(tx, name);
     await forgetItems(tx, name, (source) => {
       const maxTokens = tasksIn({ ...own, source })[0]?.limits.maxTokens;
-      return JSON.stringify({ ...JSON.parse(source), train: [], dev: [], selection: [], hidden: [], maxTokens });
+      const items = { train: [], dev: [], selection: [], hidden: [], ownScorer: undefined, taskset: undefined };
+      return JSON.stringify({ ...JSON.parse(source), ...items, maxTokens });
     });
     const [known, stem] = [await knownTasks(tx), `${name.slice(0, 45)}-deleted`];
     let left = stem;

@@ -25,6 +25,8 @@ export interface EnvironmentSource {
   systemPrompt: string;
   tools: ToolSchema["function"][];
   seed: number;
+  talks?: boolean;
+  packages?: string[];
   junkScore?: number;
   dev: DrawnItem[];
   selection: DrawnItem[];
@@ -56,12 +58,14 @@ export function environmentTask(source: EnvironmentSource): Task {
   const files = { [ENVIRONMENT_FILE]: code };
   const { limits } = SIZES.full;
   const prompts = [...hidden, ...selection].map(({ prompt }) => prompt);
-  const isToldByPrompt = source.tools.length === 0 || new Set(prompts).size >= LEAST_PROMPTS / 2;
+  const hasTurns = source.tools.length > 0 || source.talks;
+  const isToldByPrompt = !hasTurns || new Set(prompts).size >= LEAST_PROMPTS / 2;
   const task: Task = {
     ...{ name, family: name, size: "full", source: "environment", description, vocabulary: {}, systemPrompt },
     tools: source.tools.map(toolOf),
     thinking: false,
-    limits: { ...limits, baseModels, allowSft: true, maxTurns: source.tools.length > 0 ? limits.maxTurns : 1 },
+    ...{ talks: source.talks, packages: source.packages },
+    limits: { ...limits, baseModels, allowSft: true, maxTurns: hasTurns ? limits.maxTurns : 1 },
     scorer: { kind: "environment" },
     junkScore: source.junkScore,
     evaluator: environmentEvaluator(files, seed),
@@ -74,7 +78,9 @@ export function environmentTask(source: EnvironmentSource): Task {
     selectionItems: () => asItems(selection),
     heldOutPrompts: isToldByPrompt ? prompts : undefined,
     itemCounts: { hidden: hidden.length, selection: selection.length },
-    evalVersion: once(() => evalDigest(task, [code, seed, hidden.map(({ index }) => index)])),
+    evalVersion: once(() =>
+      evalDigest(task, [code, seed, hidden.map(({ index }) => index), ...(source.packages ?? [])]),
+    ),
   };
   return task;
 }

@@ -7,6 +7,7 @@ import { loadFamily } from "./family-module.ts";
 import { tasksOf } from "./generated-task.ts";
 import { generatorTask } from "./generator-task.ts";
 import { labelledTask } from "./labelled/labelled-task.ts";
+import { tasksetTask } from "./taskset-task.ts";
 
 /** A task of 100,000 items takes hundreds of megabytes. */
 const KEEP_UNUSED_MS = 600_000;
@@ -16,6 +17,7 @@ const READERS = {
   family: (source: string) => tasksOf(loadFamily(source)),
   environment: (source: string) => [environmentTask(JSON.parse(source))],
   generator: (source: string) => [generatorTask(JSON.parse(source))],
+  taskset: (source: string) => [tasksetTask(JSON.parse(source))],
 };
 
 /** A new task, as a worker has drawn it. */

@@ -51,7 +51,9 @@ export async function drawSuiteTasks(db: Tx, names: string[], draw: (request: Dr
       { ...recipe, baseModels, description: "" },
       { size: "small", seeds: await secretSeeds(db), draw: async (request) => narrowed(await draw(request), recipe) },
     );
-    const source = JSON.stringify(drawn);
-    await saveDataset(db, { name, kind: "generator", source }, [describeTask(generatorTask(drawn))]);
+    // A suite's scorers are part of its version.
+    const source = { ...drawn, ownScorer: undefined };
+    const summary = describeTask(generatorTask(source));
+    await saveDataset(db, { name, kind: "generator", source: JSON.stringify(source) }, [summary]);
   }
 }
