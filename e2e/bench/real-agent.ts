@@ -1,7 +1,17 @@
 /** Does a real model learn as the agent? It imitates careless nano episodes, and then the outer loop trains it. */
 import { randomInt } from "node:crypto";
 import type { Api } from "@trainwright/api";
-import { differenceMargin, forkOf, formatChange, formatScore, MAX_SEED } from "@trainwright/core";
+import {
+  differenceMargin,
+  forkOf,
+  formatChange,
+  formatScore,
+  gainParts,
+  habitChanges,
+  MAX_SEED,
+  splitGain,
+} from "@trainwright/core";
+import { stretchOf } from "@trainwright/db";
 import { TRAINING_SERVICES } from "../../apps/cli/src/with-api.ts";
 import { finishedRun } from "./following.ts";
 import { rounded, withStack } from "./harness.ts";
@@ -38,7 +48,7 @@ async function rewardsOf(api: Api, { runId }: Run) {
 export function realAgent(): Promise<Measurement> {
   return withStack(
     TRAINING_SERVICES,
-    async ({ api }) => {
+    async ({ api, db }) => {
       const startedAt = performance.now();
       const seed = randomInt(MAX_SEED);
       const careless = await finishedRun(api, { ...CARELESS, seed });
@@ -52,6 +62,9 @@ export function realAgent(): Promise<Measurement> {
       const [before, after] = await Promise.all([rewardsOf(api, untrained), rewardsOf(api, trained)]);
       const gain = after.mean - before.mean;
       const margin = Number(differenceMargin(before, after));
+      const [first, last] = await Promise.all([untrained, trained].map(({ runId }) => stretchOf(db, { runId })));
+      if (!first || !last) throw new Error("An evaluation has no scored episode.");
+      const sources = gainParts(first, last, 2).map(({ source, text }) => `${text} came from ${source}`);
       const parts = { careless, imitation, untrained, grpo, trained };
       return {
         value: rounded(gain, 3),
@@ -68,10 +81,11 @@ export function realAgent(): Promise<Measurement> {
             margin,
             seconds,
           },
+          ...{ split: splitGain(first.episodes, last.episodes), habits: habitChanges(first, last) },
           curve: grpo.steps.map(({ reward }) => rounded(Number(reward), 2)),
           secondsByPart: Object.fromEntries(Object.entries(parts).map(([name, run]) => [name, run.seconds])),
         },
-        text: `Reward ${formatScore(before.mean)} to ${formatScore(after.mean)}: ${formatChange(gain)} ± ${formatScore(margin)}, in ${seconds} s.`,
+        text: `Reward ${formatScore(before.mean)} to ${formatScore(after.mean)}: ${formatChange(gain)} ± ${formatScore(margin)}, in ${seconds} s. Of that, ${sources.join(", and ")}.`,
       };
     },
     1,

@@ -98,6 +98,9 @@ test("a harmful edit is refused, and the writer is then shown it", async ({ app 
   expect(await textsOf(app, run)).toEqual(["# Mine", "# Mine", `# Mine\n${GOOD_LINE}`]);
   expect(requests.map((request) => request.includes(LESSONS.harmful))).toEqual([false, true]);
   expect(requests[1]).toMatch(/1: # Mine\n\n# Edits that were refused\n.*fell from 0.\d+ to -0.10/);
+  expect(
+    requests.map((request) => request.match(/^\[\S+, problem 1. Reward: [\d.]+\]\nIn job.toml/gm)?.length),
+  ).toEqual([undefined, 2]);
   expect(requests[1]?.match(/# Mine/g), "the episodes' own copies are left out").toHaveLength(1);
 });
 

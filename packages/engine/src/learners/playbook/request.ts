@@ -15,6 +15,7 @@ import {
   withoutPlaybook,
 } from "@trainwright/core";
 import { loadTranscript, revisionsOf, type StoredRun, type Tx, withTaskNames } from "@trainwright/db";
+import { pastEpisodes } from "./history.ts";
 import { bytesIn, fitted, messagesIn } from "./transcripts.ts";
 import { writerConfig } from "./writer.ts";
 
@@ -24,8 +25,8 @@ const BYTES_PER_TOKEN = 2;
 const MOST_BYTES = 140_000;
 const LEAST_EPISODE_BYTES = 1500;
 const HEADING_BYTES = 200;
-/** Of the room: the most that the briefs may take, and the refused edits. */
-const SHARES = { briefs: 0.2, refused: 0.08 };
+/** Of the room: the most that the briefs may take, the refused edits and the record of earlier episodes. */
+const SHARES = { briefs: 0.2, refused: 0.08, history: 0.25 };
 const MOST_REFUSED = 12;
 
 function instructions(config: RunConfig): string {
@@ -35,7 +36,7 @@ function instructions(config: RunConfig): string {
     : "It will meet these tasks again, and others like them.";
   return `You keep the playbook of an agent that writes training jobs for small models. The playbook is added to the agent's brief, and is all that it remembers of earlier episodes. ${next}
 
-Below are the agent's brief, the playbook, and some pairs of episodes. Each pair had the same problem, and one episode earned more. Work out why, and what both of them missed. Then propose at most ${plural(maxEdits, "edit")} that would raise the agent's reward from now on.
+Below are the agent's brief, the playbook, some pairs of episodes, and any record of earlier ones. Each pair had the same problem, and one episode earned more. Work out why, and what both of them missed. Look across problems for what recurs in the jobs that earned most. Then propose at most ${plural(maxEdits, "edit")} that would raise the agent's reward from now on.
 
 - A line is one lesson that the agent can act on: what to check, how, and what to do about it. Give the settings and figures that worked, and name the task if it is for only one.
 - Leave out what the brief says, and what the agent does anyway. A small difference in reward may be luck. If you have seen a fact only once, say that it may not last.
@@ -87,12 +88,28 @@ async function contrastsOf(db: Tx, runId: string, step: number) {
   return contrasts.sort((a, b) => b.gap - a.gap);
 }
 
-export async function draftRequest(db: Tx, { id, config, stepsDone }: StoredRun, lines: Line[]) {
+async function historyOf(db: Tx, run: StoredRun): Promise<string[]> {
+  const past = await pastEpisodes(db, run, run.stepsDone);
+  const problems = [...new Set(past.map(({ groupId }) => groupId))];
+  return past
+    .toSorted((a, b) => a.task.localeCompare(b.task))
+    .map(({ task, groupId, reward, changes }) =>
+      [`[${task}, problem ${problems.indexOf(groupId) + 1}. Reward: ${formatScore(reward)}]`, ...changes].join("\n"),
+    );
+}
+
+export async function draftRequest(db: Tx, run: StoredRun, lines: Line[]) {
+  const { id, config, stepsDone } = run;
   const { maxContextTokens, maxTurnTokens } = writerConfig(config).episode;
   const room = Math.min(MOST_BYTES, (maxContextTokens - maxTurnTokens) * BYTES_PER_TOKEN);
-  const refused = refusedEdits(await revisionsOf(db, id));
+  const [refused, history] = [refusedEdits(await revisionsOf(db, id)), await historyOf(db, run)];
   const [opening, ...closing] = [
     instructions(config),
+    ...(history.length > 0
+      ? [
+          `# Earlier episodes, each with what its job changed in its starting files\n${fitted(history, SHARES.history * room)}`,
+        ]
+      : []),
     playbookPart(lines),
     ...(refused.length > 0 ? [`# Edits that were refused\n${fitted(refused, SHARES.refused * room)}`] : []),
   ];
