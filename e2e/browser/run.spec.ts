@@ -195,11 +195,11 @@ test("strategy is read from the jobs, and health from the updates", async ({ pag
   );
 
   await page.getByRole("tab", { name: "health" }).click();
-  const { entropy, gradNorm } = (await db.step.findFirstOrThrow({ where: { ...trained, number: 1 } }))
+  const { entropy, gradNorm, tokens } = (await db.step.findFirstOrThrow({ where: { ...trained, number: 1 } }))
     .metrics as UpdateMetrics;
   await pointAt(dots(card(page, "Entropy"), "entropy").first());
   await expectReadout(page, "Entropy", [Number(entropy?.toPrecision(3))], 9);
-  await expectReadout(page, "Gradient norm", [Number(gradNorm?.toPrecision(3))], 9);
+  await expectReadout(page, "Gradient norm", [Number((Number(gradNorm) / Number(tokens)).toPrecision(3))], 9);
   await expectReadout(page, "Off-policy lag", [0, 0]);
   await expectReadout(page, "Groups with no signal", [100 * meanOf(episodes, ({ group }) => !group.hasSignal)], 0);
   await expect(page.getByText("KL between the sampler")).toBeHidden();
