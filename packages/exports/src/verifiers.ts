@@ -54,7 +54,12 @@ export function verifiersExport(task: TaskOutline, files: Files, seed: number): 
   return {
     "README.md": readme(task, maxTurns),
     "pyproject.toml": toToml({
-      project: { name: ENVIRONMENT_ID, version: "0.1.0", "requires-python": ">=3.11", dependencies: [VERIFIERS] },
+      project: {
+        name: ENVIRONMENT_ID,
+        version: "0.1.0",
+        "requires-python": ">=3.11",
+        dependencies: [VERIFIERS, ...(task.packages ?? [])],
+      },
       "build-system": { requires: ["hatchling"], "build-backend": "hatchling.build" },
     }),
     "rl.toml": primeRlToml(config.value, {

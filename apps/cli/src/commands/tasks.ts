@@ -105,6 +105,8 @@ interface AddOptions extends UploadOptions {
   package?: string;
 }
 
+const FOR_FILES = ["inputColumn", "answerColumn", "seed", "test", "skipBadRows", "sheet", "headerRow"] as const;
+
 function refuseFlags(options: AddOptions, kind: string, ...keys: (keyof AddOptions)[]): void {
   const flag = keys
     .find((key) => options[key] !== undefined)
@@ -123,22 +125,7 @@ async function addLabelled(file: string, options: AddOptions) {
 }
 
 function addEnvironment(file: string, options: AddOptions) {
-  refuseFlags(
-    options,
-    "an environment",
-    "description",
-    "scorer",
-    "tolerance",
-    "inputColumn",
-    "answerColumn",
-    "seed",
-    "option",
-    "test",
-    "judge",
-    "skipBadRows",
-    "sheet",
-    "headerRow",
-  );
+  refuseFlags(options, "an environment", "description", "scorer", "tolerance", "option", "judge", ...FOR_FILES);
   const request = parseInput(
     EnvironmentRequest,
     { ...options, baseModels: options.baseModel, code: readText(file) },
@@ -150,17 +137,7 @@ function addEnvironment(file: string, options: AddOptions) {
 }
 
 function addGenerator(generator: string, options: AddOptions) {
-  refuseFlags(
-    options,
-    "reasoning-gym",
-    "inputColumn",
-    "answerColumn",
-    "seed",
-    "test",
-    "skipBadRows",
-    "sheet",
-    "headerRow",
-  );
+  refuseFlags(options, "reasoning-gym", ...FOR_FILES);
   const toml = parseToml((options.option ?? []).join("\n"));
   if (!toml.ok) throw new InputError("--option takes KEY=VALUE, once for each key, with a number, true or false.");
   const settings = {
@@ -181,20 +158,7 @@ function addGenerator(generator: string, options: AddOptions) {
 
 function addFromVerifiers(taskset: string, options: AddOptions) {
   refuseIfRemote("A taskset is code that the server would run with no sandbox");
-  refuseFlags(
-    options,
-    "verifiers",
-    "scorer",
-    "tolerance",
-    "judge",
-    "inputColumn",
-    "answerColumn",
-    "seed",
-    "test",
-    "skipBadRows",
-    "sheet",
-    "headerRow",
-  );
+  refuseFlags(options, "verifiers", "scorer", "tolerance", "judge", ...FOR_FILES);
   const toml = parseToml((options.option ?? []).join("\n"));
   if (!toml.ok) throw new InputError("--option takes KEY=VALUE, once for each key, with a value as in TOML.");
   const request = parseInput(
