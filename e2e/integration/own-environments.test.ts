@@ -175,7 +175,7 @@ const verifiers: PlayTaskset = (_, { items, endpoint: { url, key } }) =>
         body,
         headers: { authorization: `Bearer ${key}` },
       });
-      const { content } = (await response.json()).choices[0].message;
+      const { content } = JSON.parse(await response.text()).choices[0].message;
       return { reward: content === "many" ? 3 : content ? 0.5 : 0, error: null };
     }),
   );
