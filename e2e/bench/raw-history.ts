@@ -22,6 +22,6 @@ function rawHistory(episodes: PastEpisode[], bytes: number): string {
 await withServices(["data"], async ({ db }) => {
   const run = await loadRun(db, String(process.argv[2]));
   const bytes = Buffer.byteLength(playbookText(await loadPlaybook(db, run.id, run.stepsDone)));
-  const start = rawHistory(await pastEpisodes(db, run, run.stepsDone), bytes);
+  const start = rawHistory(await pastEpisodes(db, run), bytes);
   console.log(toToml({ playbook: { maxTokens: run.config.playbook.maxTokens, start } }));
 });

@@ -14,8 +14,8 @@ import {
   stageOf,
   withoutPlaybook,
 } from "@trainwright/core";
-import { loadTranscript, revisionsOf, type StoredRun, type Tx, withTaskNames } from "@trainwright/db";
-import { pastEpisodes } from "./history.ts";
+import { loadTranscript, type StoredRun, type Tx, withTaskNames } from "@trainwright/db";
+import { pastEpisodes, pastRevisions } from "./history.ts";
 import { bytesIn, fitted, messagesIn } from "./transcripts.ts";
 import { writerConfig } from "./writer.ts";
 
@@ -26,8 +26,10 @@ const MOST_BYTES = 140_000;
 const LEAST_EPISODE_BYTES = 1500;
 const HEADING_BYTES = 200;
 /** Of the room: the most that the briefs may take, the refused edits and the record of earlier episodes. */
-const SHARES = { briefs: 0.2, refused: 0.08, history: 0.25 };
+const SHARES = { briefs: 0.2, refused: 0.12, history: 0.25 };
 const MOST_REFUSED = 12;
+/** A line that a refused edit would have removed is still in the playbook, so its ends are enough to name it. */
+const REMOVED_BYTES = 200;
 
 function instructions(config: RunConfig): string {
   const { maxEdits, maxTokens } = config.playbook;
@@ -53,15 +55,17 @@ function playbookPart(lines: Line[]): string {
   return [`# The playbook, of ${plural(playbookTokens(playbookText(lines)), "token")}`, ...numbered].join("\n");
 }
 
-function refusedEdits(revisions: (Revision & { step: number })[]): string[] {
-  const all = revisions.flatMap((revision) => {
-    const { step, edits = [], check } = revision;
+function refusedEdits(revisions: Revision[]): string[] {
+  const all = revisions.flatMap((revision, index) => {
+    const { edits = [], check } = revision;
     const byCheck =
       stageOf(revision) === "refused" &&
-      `With this step's edits, the reward fell from ${formatScore(check?.before)} to ${formatScore(check?.after)}.`;
+      `With this step's edits, the reward fell from ${formatScore(check?.before)} to ${formatScore(check?.after)}, on ${plural(Number(check?.pairs), "problem")}.`;
     return edits.flatMap(({ before, after, refusal }) => {
-      const change = [before && `removed: ${before}`, after && `added: ${after}`].filter(Boolean).join("\n  ");
-      return refusal || byCheck ? `Step ${step}. ${refusal ?? byCheck}\n  ${change}` : [];
+      const change = [before && `removed: ${fitted([before], REMOVED_BYTES)}`, after && `added: ${after}`]
+        .filter(Boolean)
+        .join("\n  ");
+      return refusal || byCheck ? `Step ${index + 1}. ${refusal ?? byCheck}\n  ${change}` : [];
     });
   });
   return all.slice(-MOST_REFUSED);
@@ -89,7 +93,7 @@ async function contrastsOf(db: Tx, runId: string, step: number) {
 }
 
 async function historyOf(db: Tx, run: StoredRun): Promise<string[]> {
-  const past = await pastEpisodes(db, run, run.stepsDone);
+  const past = await pastEpisodes(db, run);
   const problems = [...new Set(past.map(({ groupId }) => groupId))];
   return past
     .toSorted((a, b) => a.task.localeCompare(b.task))
@@ -102,7 +106,7 @@ export async function draftRequest(db: Tx, run: StoredRun, lines: Line[]) {
   const { id, config, stepsDone } = run;
   const { maxContextTokens, maxTurnTokens } = writerConfig(config).episode;
   const room = Math.min(MOST_BYTES, (maxContextTokens - maxTurnTokens) * BYTES_PER_TOKEN);
-  const [refused, history] = [refusedEdits(await revisionsOf(db, id)), await historyOf(db, run)];
+  const [refused, history] = [refusedEdits(await pastRevisions(db, run)), await historyOf(db, run)];
   const [opening, ...closing] = [
     instructions(config),
     ...(history.length > 0
