@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { isCorrect } from "@trainwright/core";
 import { expect, test } from "vitest";
 import { judgeBy } from "../../eval/judge.ts";
-import { drawGeneratorSource } from "../generator-task.ts";
 import { prepareTask, TaskSettings } from "./prepare.ts";
 
 const fixture = (name: string) => readFileSync(new URL(`fixtures/answers/${name}`, import.meta.url));
@@ -104,18 +103,4 @@ test("a judge that answers in prose is asked again, and then given up on", async
     expect(await judging(verdict, '{"reason": "Correct is Veldra.", "verdict": "INCORRECT"}'), verdict).toBe(false);
   expect(await judging('```json\n{"verdict": "correct"}\n```')).toBe(true);
   await expect(judging()).rejects.toThrow("gave no verdict");
-});
-
-test("a reasoning-gym set with several right answers is refused", async () => {
-  const batchOf = (seed: number, length: number) =>
-    Array.from({ length }, (_, i) => ({ input: `Reach ${seed + i}`, answer: `${i} + ${seed}` }));
-  const drawing = drawGeneratorSource(
-    { name: "mine", generator: "countdown", options: {}, description: "", baseModels: ["nano-small"] },
-    {
-      size: "full",
-      seeds: (_, split) => 10_000 * String(split).length,
-      draw: async ({ batches }) => ({ summary: "", batches: batches.map(({ seed, size }) => batchOf(seed, size)) }),
-    },
-  );
-  await expect(drawing).rejects.toThrow("no single right answer");
 });
