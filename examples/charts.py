@@ -72,5 +72,7 @@ def charts(export: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 if __name__ == "__main__":
     rebuilt = charts(pd.read_parquet(sys.argv[1]))
-    points = {title: chart.reset_index().to_json(orient="records", double_precision=15) for title, chart in rebuilt.items()}
+    points = {
+        title: chart.reset_index().to_json(orient="records", double_precision=15) for title, chart in rebuilt.items()
+    }
     print(json.dumps({title: json.loads(text) for title, text in points.items()}, indent=1))

@@ -9,7 +9,7 @@ from typing import Any
 
 import textarena
 
-DESCRIPTION = "Play TextArena's GuessTheNumber-v0-raw, with 7 numbers and 3 guesses. A win earns 1, and anything else 0."
+DESCRIPTION = "Play TextArena's GuessTheNumber-v0-raw, with 7 numbers and 3 guesses. Only a win earns 1."
 SYSTEM_PROMPT = "Reply with your move alone."
 NUMBERS, GUESSES = 7, 3
 

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { DEFAULT_INSTRUCTIONS, strategyOf } from "@trainwright/core";
-import { digestOf, findJobs, pruneRun } from "@trainwright/db";
+import { DEFAULT_INSTRUCTIONS, strategyOf, turnsIn } from "@trainwright/core";
+import { digestOf, findJobs, loadHistory, pruneRun } from "@trainwright/db";
 import { backUp, restore } from "@trainwright/db/backup";
 import { applyMigrations, readMigrations, withPg } from "@trainwright/db/migrate";
 import { exportRun, type ModelFolder } from "@trainwright/exports";
@@ -125,7 +125,9 @@ agentTest("data from the first schema opens whole, and its agent trains on", asy
   expect(episodes.map(({ reward }) => reward)).toEqual([0.6664178082191781, 0.39049999999999996, 0]);
   for (const { episodeId, jobId, ...migrated } of episodes) {
     const files = jobId ? (await app.api.jobs.get({ jobId })).files : null;
-    expect(migrated).toMatchObject(strategyOf(await app.api.episodes.events({ episodeId }), files));
+    const strategy = strategyOf(await app.api.episodes.events({ episodeId }), files);
+    const writtenTokens = turnsIn(await loadHistory(app.db, episodeId)).flatMap(({ sampledIds }) => sampledIds).length;
+    expect(migrated).toMatchObject({ ...strategy, writtenTokens, verbosity: 0 });
   }
   expect(await app.api.runs.transitions({ runId })).toMatchObject([{ status: "running" }, { status: "completed" }]);
   expect((await app.api.episodes.events({ episodeId: String(episodes[0]?.episodeId) })).at(-1)).toMatchObject({

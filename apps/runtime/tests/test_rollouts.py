@@ -56,7 +56,9 @@ def test_an_environment_that_talks_back_gets_each_reply_until_it_ends_or_turns_r
     spec = job_spec(max_turns=max_turns, groups_per_step=1)
     rollouts = play(base, spec.model_copy(update={"talks": True}))
     assert {"".join(message["role"][0] for message in call["messages"]) for call in scored} == {roles}
-    assert {(call["state"], "cut_off" in call["messages"][-1]) for call in scored} == {("{}!!" + "!" * (not is_cut_off), is_cut_off)}
+    assert {(call["state"], "cut_off" in call["messages"][-1]) for call in scored} == {
+        ("{}!!" + "!" * (not is_cut_off), is_cut_off)
+    }
     assert "Ana" in base.chat.tokenizer.decode(rollouts[0].row.token_ids)
 
 

@@ -86,7 +86,10 @@ def _play(
             _take_result(chat, spec, rollout, result, is_last_turn=turn + 1 == stage.max_turns)
         going_on = [r for r in waiting if r.messages[-1]["role"] != "assistant" and not r.truncated]
         if ended := [rollout for rollout in playing if rollout not in going_on]:
-            calls = [{"op": "reward", "example": r.example, "state": r.state, "messages": r.messages_to_score()} for r in ended]
+            calls = [
+                {"op": "reward", "example": r.example, "state": r.state, "messages": r.messages_to_score()}
+                for r in ended
+            ]
             yield ended, environment.ask(calls)
         if not going_on:
             return

@@ -31,7 +31,7 @@ MAX_LIVE_STATES = 2048
 IMPORT_SECONDS = 40
 # Packages look for a home, and numeric ones would start threads.
 PACKAGE_SETTINGS = {"HOME": "/nowhere", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-IMPORT_HINT = "The sandbox has only the standard library, and any packages that the task's file names in a PEP 723 header."
+IMPORT_HINT = "The sandbox has only the standard library, and any packages in the PEP 723 header of the task's file."
 STRICT_JSON = json.JSONEncoder(allow_nan=False)
 
 # Each tool's parameters, in order.
@@ -64,7 +64,14 @@ class Printed(io.BytesIO):
 
 class Environment:
     def __init__(
-        self, seed: int, call_seconds: float, memory_mb: int, required: list[str], tools: Tools, is_probe: bool, packages: str
+        self,
+        seed: int,
+        call_seconds: float,
+        memory_mb: int,
+        required: list[str],
+        tools: Tools,
+        is_probe: bool,
+        packages: str,
     ) -> None:
         self.packages = packages
         # By the example and the moves that led to them. Rollouts that have made the same moves each have one.
@@ -249,7 +256,9 @@ class Environment:
 
     def _guarded(self, function: Callable[..., Any], *arguments: object, may_import: bool = False) -> Any:
         # Only the worker can tell sleep from a wait for a core, so here only CPU time counts.
-        signal.setitimer(signal.ITIMER_PROF, self.call_seconds + (IMPORT_SECONDS if may_import and self.packages else 0))
+        signal.setitimer(
+            signal.ITIMER_PROF, self.call_seconds + (IMPORT_SECONDS if may_import and self.packages else 0)
+        )
         try:
             return function(*arguments)
         except BaseException as error:
