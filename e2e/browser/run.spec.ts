@@ -175,7 +175,8 @@ test("strategy is read from the jobs, and health from the updates", async ({ pag
   const rates = jobs.map(({ train }) => train.learning_rate).sort((a, b) => a - b);
 
   await pointAt(dots(card(page, "Attempts"), "attempts").first());
-  await expectReadout(page, "Attempts", [meanOf(episodes, ({ attempts }) => attempts)], 2);
+  const submitting = episodes.filter(({ attempts }) => attempts > 0);
+  await expectReadout(page, "Attempts", [meanOf(submitting, ({ attempts }) => attempts)], 2);
   await expectReadout(page, "Reads the baselines", [100 * asked], 0);
   await expectReadout(
     page,
