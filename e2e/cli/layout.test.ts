@@ -11,7 +11,8 @@ const LAYERS = [
   ["tasks", "compute"],
   ["harness"],
   ["agents", "nano", "services"],
-  ["engine", "exports"],
+  ["exports"],
+  ["engine"],
   ["api"],
   ["cli", "web", "worker"],
 ];
