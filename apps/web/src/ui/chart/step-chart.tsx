@@ -93,7 +93,7 @@ export function StepChart<Point extends { x: number }>(props: StepChartProps<Poi
         />
         <YAxis
           {...AXIS}
-          width={44}
+          width={Math.max(44, ...ticks.map((tick) => 8 + 7 * scale.tick(tick).length))}
           axisLine={false}
           scale={scale.isLog ? "log" : "linear"}
           domain={[Math.min(...ticks, ...values), Math.max(...ticks, ...values)]}
