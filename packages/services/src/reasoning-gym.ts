@@ -13,8 +13,8 @@ const TIMEOUT_MS = 300_000;
 
 const scorerFile = (draw: Draw) => `import json, sys, unittest.mock
 
-# One generator's package imports it, and it wants a folder to write to.
-for name in ("matplotlib", "matplotlib.animation", "matplotlib.collections", "matplotlib.pyplot"):
+# One generator's package imports matplotlib, which wants a folder to write to.
+for name in ("matplotlib", "matplotlib.animation", "matplotlib.collections", "matplotlib.pyplot", "mpl_toolkits.mplot3d"):
     sys.modules[name] = unittest.mock.MagicMock()
 from reasoning_gym.factory import create_dataset
 
