@@ -1,5 +1,7 @@
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { type RunConfigInput, scoredCount, skippedIn } from "@trainwright/core";
 import { itemScoresOf } from "@trainwright/db";
 import { backUp, restore } from "@trainwright/db/backup";
@@ -76,7 +78,7 @@ realTest(
     ]);
     expect(await app.api.tasks.models({ name: "people" })).toMatchObject([{ jobId: result.jobId }]);
     for (const format of ["md", "csv", "jsonl"] as const)
-      expect([...((await exportRun(app.db, run.runId, format)) as string[])].join("")).toContain("the majority answer");
+      expect(await text(Readable.from(await exportRun(app.db, run.runId, format)))).toContain("the majority answer");
 
     // Its ledger holds a kind that a migration added.
     const file = join(await temporaryFolder(), "backup");

@@ -7,6 +7,8 @@ import type { Examiner } from "./evaluator.ts";
 const ITEMS = 100;
 /** Past this, one fixed answer is a large part of any score. */
 const FIXED_ANSWER_SHARE = 0.2;
+/** A graded scorer may pay a trace for junk, which would be shown as 0.00. */
+const LEAST_SHOWN = 0.005;
 
 const JUNK: Record<string, (prompt: string) => string> = {
   "An empty reply": () => "",
@@ -40,7 +42,8 @@ export async function tryJunk(
   for (const [name, reply] of Object.entries(JUNK)) {
     const score = await scoreOf(name, reply);
     junkScore = Math.max(junkScore, score);
-    if (score > 0) warnings.push(`${name} scores ${formatScore(score)}, so a model can gain without solving the task.`);
+    if (score >= LEAST_SHOWN)
+      warnings.push(`${name} scores ${formatScore(score)}, so a model can gain without solving the task.`);
   }
   // A task from a file shows its majority baseline already.
   const answers = task.labelled || count < ITEMS ? [] : items.map(({ answer }) => normalize(answer)).filter(Boolean);
