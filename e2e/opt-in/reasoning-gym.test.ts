@@ -12,6 +12,7 @@ test("a dataset becomes a task with its own scorer or one of ours, or is refused
     app.api.tasks.addGenerator({ name: "t", generator, options, isPreview: true });
   const sums = await add("chain_sum", { max_terms: 2, min_digits: 2 });
   expect(sums).toMatchObject({ scorer: { kind: "environment" }, hidden: 200 });
+  expect(sums.warnings.join()).not.toContain("scores 0.00");
   for (const { input, answer } of sums.sample) {
     const [, left, sign, right] = input.match(/(\d+) ([+-]) (\d+) =$/) ?? [];
     expect(Number(left) + Number(`${sign}${right}`)).toBe(Number(answer));
