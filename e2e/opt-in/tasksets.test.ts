@@ -1,6 +1,5 @@
 /** Two of verifiers' own tasksets as tasks for SmolLM2. VERIFIERS_SOURCE names a checkout of it. */
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { RuntimeClient } from "@trainwright/compute";
@@ -13,6 +12,7 @@ import { chatServer } from "../../apps/cli/src/chat-server.ts";
 import { type App, realTest as test } from "../support/app.ts";
 import { temporaryFolder } from "../support/program.ts";
 import { RUNTIME_TOKEN } from "../support/runtimes.ts";
+import { recordedRewards } from "../support/verifiers-traces.ts";
 
 const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const folderOf = (taskset: string) =>
@@ -68,15 +68,7 @@ async function ownRewards(app: App, taskset: string, jobId: string): Promise<num
     cwd: out,
     env: { PATH: `${bin}:${readEnv().PATH}` },
   });
-  const file = readdirSync(out, { recursive: true, encoding: "utf8" }).find((path) => path.endsWith("traces.jsonl"));
-  const rewards: number[] = [];
-  for (const line of readFileSync(join(out, String(file)), "utf8")
-    .trim()
-    .split("\n")) {
-    const [trace] = JSON.parse(line).traces;
-    rewards[trace.task.data.idx] = Number(Object.values<{ score: number }>(trace.rewards)[0]?.score);
-  }
-  return rewards;
+  return recordedRewards(out);
 }
 
 test.for(["scratchpad", "glossary"] as const)(

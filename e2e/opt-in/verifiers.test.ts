@@ -1,5 +1,5 @@
 /** Our environment under the real verifiers package. A nano model on our own runtime plays in vLLM's place. */
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { RuntimeClient, trainOnNode } from "@trainwright/compute";
 import { checkJobConfig, ENVIRONMENT_ID, type Message, primeRlToml, type Stage, toolSchemas } from "@trainwright/core";
@@ -15,6 +15,7 @@ import { startRuntime, temporaryFolder } from "../support/program.ts";
 import { RUNTIME_TOKEN, realRuntimes } from "../support/runtimes.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { serve } from "../support/serve.ts";
+import { recordedRewards } from "../support/verifiers-traces.ts";
 
 const [EXAMPLES, SEED] = [16, 7];
 const venvOf = (version: string) => ensureVenv(readEnv(), "verifiers", [`verifiers==${version}`]);
@@ -31,19 +32,6 @@ const evalLine = (
   --env.agent.runtime.type subprocess --env.agent.max-turns ${limits.maxTurns} \\
   --sampling.temperature 0 --sampling.max-tokens ${limits.maxTokens}
 `;
-
-/** The rewards as verifiers itself recorded them, by example. */
-function recordedRewards(out: string): number[] {
-  const file = readdirSync(out, { recursive: true, encoding: "utf8" }).find((path) => path.endsWith("traces.jsonl"));
-  const rewards: number[] = [];
-  for (const line of readFileSync(join(out, String(file)), "utf8")
-    .trim()
-    .split("\n")) {
-    const [trace] = JSON.parse(line).traces;
-    rewards[trace.task.data.idx] = trace.rewards.reward.score;
-  }
-  return rewards;
-}
 
 /** One step of the reference job on a node. Returns what its sandbox was asked to score, and gave. */
 async function playOn(app: App, url: string, task: Task, withPrimeRl: boolean) {
@@ -92,7 +80,7 @@ test.for(["multi-hop-2", "ledger-3"])("%s earns the same relayed, exported and b
     `--prime-rl=${primeRl}`,
   ]);
   expect(await playOn(app, node, task, true)).toEqual(builtIn);
-  expect(recordedRewards(join(folder, "relayed"))).toEqual(builtIn.rewards);
+  expect(recordedRewards(join(folder, "relayed"), "reward")).toEqual(builtIn.rewards);
 
   writeFiles(join(folder, "job"), verifiersExport(outlineOf(task), task.referenceJob, SEED));
   // The README's own commands, with its blanks filled in.
@@ -103,7 +91,7 @@ test.for(["multi-hop-2", "ledger-3"])("%s earns the same relayed, exported and b
   await runProgram([CURRENT, "-m", "pip", "install", "-e", join(folder, "job")]);
   const env = { KEY: RUNTIME_TOKEN, PATH: `${dirname(CURRENT)}:${process.env.PATH}` };
   await runProgram(["sh", "-c", `${line} ${greedy}`], { env });
-  expect(recordedRewards(join(folder, "exported"))).toEqual(builtIn.rewards);
+  expect(recordedRewards(join(folder, "exported"), "reward")).toEqual(builtIn.rewards);
 });
 
 test.for([
